@@ -1,0 +1,1 @@
+//! Proves that AMD GPU machine code keeps the hardware's rules.

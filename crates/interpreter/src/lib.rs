@@ -1,0 +1,1 @@
+//! Runs LLVM IR kernels with lanes in lockstep.

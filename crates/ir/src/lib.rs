@@ -1,0 +1,1 @@
+//! LLVM IR as compact data, with its readers, verifier and printer.

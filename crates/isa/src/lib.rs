@@ -1,0 +1,1 @@
+//! AMD GPU processors, instructions and code objects.

@@ -1,0 +1,1 @@
+//! A kernel launch: arguments, buffers and expectations.

@@ -1,0 +1,1 @@
+//! An AMDGPU compiler back end, emulator and checker that needs no LLVM.
