@@ -1,0 +1,127 @@
+//! The one error type of the public API.
+
+use std::fmt;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request is wrong whatever the input holds: an unknown GPU or stage, say.
+    Usage,
+    /// The IR, code object or launch is malformed, or uses something that is not supported.
+    Input,
+    /// The emulator or the interpreter stopped the kernel.
+    Fault,
+    /// A file could not be read or written.
+    Io,
+}
+
+/// A place in a text input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// Counted from 1.
+    pub line: usize,
+    /// In characters, counted from 1.
+    pub column: usize,
+    /// The whole line, without its ending.
+    pub text: String,
+}
+
+impl Location {
+    /// The place of the byte at `offset`, or the end of `source` if it is shorter.
+    pub fn of_offset(source: &[u8], offset: usize) -> Self {
+        let (before, after) = source.split_at(offset.min(source.len()));
+        let start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
+        let end = before.len() + after.iter().position(|&byte| byte == b'\n').unwrap_or(after.len());
+        let decode = |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
+        Self {
+            line: before.iter().filter(|&&byte| byte == b'\n').count() + 1,
+            column: decode(&before[start..]).chars().count() + 1,
+            text: decode(&source[start..end]).trim_end_matches('\r').to_owned(),
+        }
+    }
+}
+
+/// Why a request was refused or a run stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    file: Option<String>,
+    location: Option<Location>,
+}
+
+impl Error {
+    /// An error with no place.
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Box::new(Details { kind, message: message.to_string(), file: None, location: None }))
+    }
+
+    /// Shorthand for an [`ErrorKind::Input`] error, made to be passed to `map_err`.
+    pub fn input(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Input, message)
+    }
+
+    /// Says where in its input the error lies.
+    pub fn at(mut self, location: Location) -> Self {
+        self.0.location = Some(location);
+        self
+    }
+
+    /// Names the input, unless the error already names one or is not about an input.
+    pub fn in_file(mut self, name: &str) -> Self {
+        if self.0.kind != ErrorKind::Usage {
+            self.0.file.get_or_insert_with(|| name.to_owned());
+        }
+        self
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The description alone, without file and line.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The name of the input at fault, if it has one.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// The place in the input, if that is text and one place is at fault.
+    pub fn location(&self) -> Option<&Location> {
+        self.0.location.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (self.file(), self.location()) {
+            (Some(file), Some(at)) => write!(formatter, "{file}:{}:{}: ", at.line, at.column)?,
+            (None, Some(at)) => write!(formatter, "line {}, column {}: ", at.line, at.column)?,
+            (Some(file), None) => write!(formatter, "{file}: ")?,
+            (None, None) => {}
+        }
+        formatter.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn locations_ignore_byte_order_marks_and_carriage_returns() {
+        let source = "\u{feff}é x\r\nnext".as_bytes();
+        assert_eq!(Location::of_offset(source, 6), Location { line: 1, column: 3, text: "é x".into() });
+        assert_eq!(Location::of_offset(source, 99), Location { line: 2, column: 5, text: "next".into() });
+    }
+}

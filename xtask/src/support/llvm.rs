@@ -1,0 +1,50 @@
+//! LLVM 22's tools: the baseline and the oracle.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::process;
+use super::suites::Input;
+
+pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
+
+/// A tool such as `llc` or `llvm-mc`, by the name that Debian's `llvm-22` and `lld-22` give it.
+pub fn tool(name: &str) -> Command {
+    Command::new(format!("{name}-22"))
+}
+
+/// The processor of a suite's GPU name and the features it implies: `gfx1100-wave64` is gfx1100 in wave64.
+pub fn processor_and_features(gpu: &str) -> (&str, &'static str) {
+    gpu.strip_suffix("-wave64").map_or((gpu, ""), |processor| (processor, "+wavefrontsize64"))
+}
+
+/// The baseline, `llc -O2 -filetype=obj`, for a suite's GPU name; the caller adds the files.
+pub fn llc(gpu: &str) -> Command {
+    let (processor, features) = processor_and_features(gpu);
+    let mut command = tool("llc");
+    command.args(["-O2", "-filetype=obj", &format!("-mtriple={TRIPLE}"), &format!("-mcpu={processor}")]);
+    command.arg(format!("-mattr={features}"));
+    command
+}
+
+/// The path of llc's linked code object for `input`, made on first use. The `.o` file lies beside it.
+pub fn reference_code_object(input: &Input) -> Result<PathBuf> {
+    let linked = input.derived_path("llc", "hsaco");
+    if !is_newer(&linked, &input.path) {
+        let (object, staged) = (linked.with_extension("o"), linked.with_extension("partial"));
+        fs::create_dir_all(linked.parent().expect("the path is inside the cache"))?;
+        process::run(llc(&input.gpu).arg(&input.path).arg("-o").arg(&object), &[])?;
+        process::run(tool("ld.lld").arg("-shared").arg(&object).arg("-o").arg(&staged), &[])?;
+        fs::rename(staged, &linked)?;
+    }
+    Ok(linked)
+}
+
+/// Whether `derived` exists and was written after `source`.
+pub fn is_newer(derived: &Path, source: &Path) -> bool {
+    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    modified(derived) >= modified(source)
+}

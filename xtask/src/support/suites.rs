@@ -1,0 +1,169 @@
+//! The IR files of the suites: generating them into the cache, listing and sampling them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+
+use super::{cache, files_under, process, workspace};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Suite {
+    /// Small divergent kernels with expected results
+    Kernels,
+    /// piglit's OpenCL tests
+    Conformance,
+    /// piglit's OpenCL tests as `clang -O0` writes them
+    ConformanceUnoptimized,
+    /// Real applications and libraries, without launches
+    Corpus,
+}
+
+/// The corpus's sets. Their generators are in `suites/corpus/sets`.
+const CORPUS_SETS: [&str; 12] = [
+    "clblast",
+    "darktable",
+    "hashcat",
+    "libclc",
+    "ockl",
+    "ocml",
+    "pyfai",
+    "pyopencl",
+    "sasmodels",
+    "silx",
+    "tinygrad",
+    "triton",
+];
+
+/// One IR file, to be compiled for one GPU.
+#[derive(Clone)]
+pub struct Input {
+    pub path: PathBuf,
+    /// A processor's name, with `-wave64` appended where that is not its default.
+    pub gpu: String,
+    /// The corpus set, or else the name of the suite.
+    pub set: String,
+    /// Unique within the set and GPU.
+    pub name: String,
+}
+
+impl Input {
+    /// `GPU/SET/NAME`, which is what `--only` matches.
+    pub fn label(&self) -> String {
+        format!("{}/{}/{}", self.gpu, self.set, self.name)
+    }
+
+    /// The launch files beside a kernel or conformance case.
+    pub fn launches(&self) -> Result<Vec<PathBuf>> {
+        files_under(self.path.parent().expect("a case has its own folder"), "json")
+    }
+
+    /// Where the cache keeps what `maker` derives from this file.
+    pub fn derived_path(&self, maker: &str, extension: &str) -> PathBuf {
+        let outside = || Path::new(&self.set).join(&self.gpu).join(format!("{}.ll", self.name));
+        let relative = self.path.strip_prefix(cache()).map_or_else(|_| outside(), Path::to_owned);
+        cache().join(maker).join(relative).with_extension(extension)
+    }
+}
+
+/// The options that choose among a suite's files.
+#[derive(Args, Clone)]
+pub struct Selection {
+    /// Processors; append -wave64 for RDNA in wave64
+    #[arg(long = "gpu", num_args = 1.., default_values = ["gfx1100", "gfx942"])]
+    pub gpus: Vec<String>,
+    /// Only these sets of the corpus
+    #[arg(long = "set", num_args = 1.., value_parser = CORPUS_SETS)]
+    pub sets: Vec<String>,
+    /// Only files whose GPU/SET/NAME contains one of these texts
+    #[arg(long, num_args = 1.., value_name = "TEXT")]
+    pub only: Vec<String>,
+    /// Only this many files for each GPU, evenly spread
+    #[arg(long, value_name = "COUNT")]
+    pub sample: Option<usize>,
+}
+
+impl Selection {
+    /// The chosen files of `suite`, generated first if the cache lacks them.
+    pub fn inputs(&self, suite: Suite) -> Result<Vec<Input>> {
+        self.choose(|gpu| match suite {
+            Suite::Kernels => cases(gpu, "kernels", &["kernels"]),
+            Suite::Conformance => cases(gpu, "conformance", &["conformance"]),
+            Suite::ConformanceUnoptimized => cases(gpu, "conformance-unoptimized", &["conformance", "--opt=0"]),
+            Suite::Corpus => {
+                let is_chosen = |set: &&str| self.sets.is_empty() || self.sets.iter().any(|chosen| chosen == set);
+                let sets = CORPUS_SETS.into_iter().filter(is_chosen).map(|set| corpus_set(gpu, set));
+                Ok(sets.collect::<Result<Vec<_>>>()?.concat())
+            }
+        })
+    }
+
+    /// The chosen `.ll` files of a folder outside the cache, as the set `set`.
+    pub fn inputs_under(&self, folder: &Path, set: &str) -> Result<Vec<Input>> {
+        self.choose(|gpu| list(folder, gpu, set))
+    }
+
+    fn choose(&self, all: impl Fn(&str) -> Result<Vec<Input>>) -> Result<Vec<Input>> {
+        let mut chosen = Vec::new();
+        for gpu in &self.gpus {
+            let mut inputs = all(gpu)?;
+            inputs.retain(|input| self.only.is_empty() || self.only.iter().any(|text| input.label().contains(text)));
+            let count = self.sample.map_or(inputs.len(), |count| count.min(inputs.len()));
+            chosen.extend((0..count).map(|index| inputs[index * inputs.len() / count].clone()));
+        }
+        ensure!(!chosen.is_empty(), "no file matches the selection");
+        Ok(chosen)
+    }
+}
+
+fn cases(gpu: &str, suite: &str, generator: &[&str]) -> Result<Vec<Input>> {
+    let folder = cache().join(suite).join(gpu);
+    generate_if_missing(&folder, generator, suite, gpu)?;
+    list(&folder, gpu, suite)
+}
+
+fn corpus_set(gpu: &str, set: &str) -> Result<Vec<Input>> {
+    let folder = cache().join("corpus").join(set).join(gpu);
+    generate_if_missing(&folder, &["corpus", &format!("--set={set}")], "corpus", gpu)?;
+    list(&folder, gpu, set)
+}
+
+/// The generators make a folder appear whole or not at all.
+fn generate_if_missing(folder: &Path, generator: &[&str], suite: &str, gpu: &str) -> Result<()> {
+    if folder.is_dir() {
+        return Ok(());
+    }
+    fs::create_dir_all(cache())?;
+    let mut command = Command::new("python3");
+    command.current_dir(workspace()).args(["-B", "-m", "suites"]).args(generator);
+    process::run_visibly(command.arg(std::path::absolute(cache().join(suite))?).arg(format!("--gpu={gpu}")))
+}
+
+fn list(folder: &Path, gpu: &str, set: &str) -> Result<Vec<Input>> {
+    let describe = |path: PathBuf| {
+        let relative = path.strip_prefix(folder).expect("it was found there").with_extension("");
+        let name = relative.to_string_lossy().trim_end_matches("/kernel").to_owned();
+        Input { path, gpu: gpu.to_owned(), set: set.to_owned(), name }
+    };
+    Ok(files_under(folder, "ll")?.into_iter().map(describe).collect())
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    suite: Suite,
+    /// List llc's code objects instead, compiling those that are missing
+    #[arg(long)]
+    reference: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn main(arguments: Arguments) -> Result<()> {
+    for input in arguments.selection.inputs(arguments.suite)? {
+        let path = if arguments.reference { super::llvm::reference_code_object(&input)? } else { input.path };
+        println!("{}", path.display());
+    }
+    Ok(())
+}
