@@ -37,6 +37,9 @@ const CORPUS_SETS: [&str; 12] = [
     "triton",
 ];
 
+/// Sets that llc cannot read as they are, and that are used only when asked for by name.
+const EXTRA_SETS: [&str; 2] = ["tinygrad-raw", "triton-3.9"];
+
 /// One IR file, to be compiled for one GPU.
 #[derive(Clone)]
 pub struct Input {
@@ -75,7 +78,7 @@ pub struct Selection {
     #[arg(long = "gpu", num_args = 1.., default_values = ["gfx1100", "gfx942"])]
     pub gpus: Vec<String>,
     /// Only these sets of the corpus
-    #[arg(long = "set", num_args = 1.., value_parser = CORPUS_SETS)]
+    #[arg(long = "set", num_args = 1.., value_parser = [&CORPUS_SETS[..], &EXTRA_SETS].concat())]
     pub sets: Vec<String>,
     /// Only files whose GPU/SET/NAME contains one of these texts
     #[arg(long, num_args = 1.., value_name = "TEXT")]
@@ -90,14 +93,29 @@ impl Selection {
     pub fn inputs(&self, suite: Suite) -> Result<Vec<Input>> {
         self.choose(|gpu| match suite {
             Suite::Kernels => cases(gpu, "kernels", &["kernels"]),
-            Suite::Conformance => cases(gpu, "conformance", &["conformance"]),
-            Suite::ConformanceUnoptimized => cases(gpu, "conformance-unoptimized", &["conformance", "--opt=0"]),
+            Suite::Conformance => self.conformance(gpu, "conformance", "--opt=2"),
+            Suite::ConformanceUnoptimized => self.conformance(gpu, "conformance-unoptimized", "--opt=0"),
             Suite::Corpus => {
-                let is_chosen = |set: &&str| self.sets.is_empty() || self.sets.iter().any(|chosen| chosen == set);
-                let sets = CORPUS_SETS.into_iter().filter(is_chosen).map(|set| corpus_set(gpu, set));
-                Ok(sets.collect::<Result<Vec<_>>>()?.concat())
+                let named: Vec<_> = self.sets.iter().map(String::as_str).collect();
+                let sets = if named.is_empty() { &CORPUS_SETS[..] } else { &named };
+                Ok(sets.iter().map(|set| corpus_set(gpu, set)).collect::<Result<Vec<_>>>()?.concat())
             }
         })
+    }
+
+    /// The chosen divergent kernels as another release of clang writes them, each with a `.bc` file beside it.
+    pub fn kernels_from_clang(&self, version: u32) -> Result<Vec<Input>> {
+        self.choose(|gpu| cases(gpu, &format!("kernels-clang-{version}"), &["kernels", &format!("--clang={version}")]))
+    }
+
+    /// The whole suite takes minutes to generate, so a sample of it is generated alone unless it is there already.
+    fn conformance(&self, gpu: &str, suite: &str, level: &str) -> Result<Vec<Input>> {
+        match self.sample.filter(|_| self.only.is_empty() && !cache().join(suite).join(gpu).is_dir()) {
+            Some(count) => {
+                cases(gpu, &format!("{suite}-{count}"), &["conformance", level, &format!("--sample={count}")])
+            }
+            None => cases(gpu, suite, &["conformance", level]),
+        }
     }
 
     /// The chosen `.ll` files of a folder outside the cache, as the set `set`.

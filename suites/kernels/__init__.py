@@ -1,0 +1,1 @@
+"""Small divergent kernels with expected results."""
