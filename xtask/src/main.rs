@@ -1,5 +1,7 @@
 //! Development tasks: `cargo xtask --help`. Each has a file or folder with an `Arguments` struct and a `main`.
 
+mod family;
+mod fuzz;
 mod support;
 
 use clap::Parser;
@@ -8,12 +10,18 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Run random programs on the emulator and the interpreter, and shrink those that fail
+    Fuzz(fuzz::Arguments),
+    /// Print a module of any size from one of the families that test how compile time scales
+    Family(family::Arguments),
     /// Generate a suite's inputs, if they are not in the cache, and list them
     Inputs(support::suites::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Fuzz(arguments) => fuzz::main(arguments),
+        Task::Family(arguments) => family::main(arguments),
         Task::Inputs(arguments) => support::suites::main(arguments),
     }
 }
