@@ -1,0 +1,33 @@
+//! The shapes of matrix instructions, and how long they take.
+
+use crate::{Features, Op, OpFlags, OperandType, Target};
+
+impl Op {
+    /// M, N and K of a matrix instruction.
+    pub fn matrix_shape(self) -> Option<[u32; 3]> {
+        if !self.info().is(OpFlags::MFMA.union(OpFlags::WMMA)) {
+            return None;
+        }
+        let mut sizes = self.name().split('_').nth(3)?.split(|letter: char| !letter.is_ascii_digit());
+        let mut next = || sizes.next()?.parse().ok();
+        Some([next()?, next()?, next()?])
+    }
+}
+
+impl Target {
+    /// The passes, of four cycles each, that an MFMA occupies the matrix unit; zero for other opcodes.
+    /// The `f8f6f4` opcodes take half as many when neither input has 8-bit elements.
+    pub fn matrix_passes(self, op: Op) -> u32 {
+        let info = op.info();
+        let Some([rows, _, _]) = op.matrix_shape().filter(|_| info.is(OpFlags::MFMA)) else { return 0 };
+        let accumulator_dwords = u32::from(info.defs[0].dwords(self));
+        if info.defs[0].ty == OperandType::F64 {
+            let slow = rows == 16 && self.has_feature(Features::CDNA4);
+            return if rows == 4 { 4 } else { 8 << u32::from(slow) };
+        }
+        let is_one_block = accumulator_dwords == rows * rows / 64;
+        let is_f32 = op.name().ends_with("_f32");
+        let halved = self.is_cdna3() && is_one_block && !is_f32 && !op.name().ends_with("f8f6f4");
+        (rows / 2) >> u32::from(halved)
+    }
+}
