@@ -3,7 +3,9 @@
 //! A [`Target`] says what a GPU is. An [`Inst`] is an [`Op`] with operands, laid out the same way on every generation.
 
 mod constant;
+pub mod counters;
 mod error;
+pub mod hazards;
 mod inst;
 mod modifiers;
 mod op;
