@@ -1,1 +1,3 @@
 //! Compiles LLVM IR to AMD GPU machine code.
+
+pub mod finish;
