@@ -1,5 +1,6 @@
 //! Turns the opcode table into the `Op` enum and static arrays that hold no pointers.
 
+mod comparisons;
 mod info;
 mod table;
 
@@ -24,6 +25,7 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     write_ops(&mut out, &rows)?;
     write_codes(&mut out, &rows)?;
     write_decode_tables(&mut out, &rows)?;
+    comparisons::write(&mut out, &rows)?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("opcodes.rs"), out)?)
 }
 
