@@ -258,3 +258,16 @@ pub struct KernelArgumentInfo {
     pub access_qualifier: Option<String>,
     pub type_qualifiers: Option<String>,
 }
+
+type ArgumentField = fn(&mut KernelArgumentInfo) -> &mut Option<String>;
+
+impl KernelArgumentInfo {
+    /// Each field, with the name of its metadata.
+    pub(crate) const FIELDS: [(&str, ArgumentField); 5] = [
+        ("kernel_arg_name", |info| &mut info.name),
+        ("kernel_arg_type", |info| &mut info.type_name),
+        ("kernel_arg_base_type", |info| &mut info.base_type_name),
+        ("kernel_arg_access_qual", |info| &mut info.access_qualifier),
+        ("kernel_arg_type_qual", |info| &mut info.type_qualifiers),
+    ];
+}

@@ -19,6 +19,9 @@ impl Error {
     }
 }
 
+/// The readers' result. The error is boxed so that success is returned in registers.
+pub(crate) type Result<T> = std::result::Result<T, Box<Error>>;
+
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.line, self.column) {

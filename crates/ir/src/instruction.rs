@@ -326,6 +326,28 @@ bitflags! {
     }
 }
 
+impl Flags {
+    /// How LLVM's text format spells each flag, in the order that it prints them.
+    pub(crate) const KEYWORDS: [(&str, Self); 16] = [
+        ("inbounds", Self::INBOUNDS.union(Self::NUSW)),
+        ("nusw", Self::NUSW),
+        ("nuw", Self::NUW),
+        ("nsw", Self::NSW),
+        ("exact", Self::EXACT),
+        ("disjoint", Self::DISJOINT),
+        ("nneg", Self::NNEG),
+        ("samesign", Self::SAMESIGN),
+        ("fast", Self::FAST),
+        ("reassoc", Self::REASSOC),
+        ("nnan", Self::NNAN),
+        ("ninf", Self::NINF),
+        ("nsz", Self::NSZ),
+        ("arcp", Self::ARCP),
+        ("contract", Self::CONTRACT),
+        ("afn", Self::AFN),
+    ];
+}
+
 /// What a value holds besides its operands.
 ///
 /// `Blocks` and `Words` index the pools of one function: make and read them through [`Function`](crate::Function).

@@ -21,11 +21,11 @@ macro_rules! keyword_enum {
             }
 
             /// The variant that LLVM's text format spells `word`.
-            pub fn from_keyword(word: &str) -> Option<Self> {
-                match word {
-                    $($text => Some(Self::$variant),)*
-                    _ => None,
-                }
+            pub fn from_keyword(word: impl AsRef<[u8]>) -> Option<Self> {
+                $(if word.as_ref() == $text.as_bytes() {
+                    return Some(Self::$variant);
+                })*
+                None
             }
         }
     };

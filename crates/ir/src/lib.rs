@@ -12,8 +12,10 @@
 //! - Blocks that the entry cannot reach are removed.
 
 mod attributes;
+mod build;
 mod constants;
 mod cursor;
+mod cycles;
 mod edit;
 mod error;
 mod function;
@@ -22,7 +24,11 @@ mod intrinsic;
 mod keyword;
 mod memory;
 mod module;
+mod print;
+mod read;
+mod text;
 mod types;
+mod verify;
 
 pub use attributes::{
     CallingConvention, DenormalHandling, DenormalMode, FunctionAttributes, FunctionFlags, KernelArgumentInfo, Linkage,
@@ -30,6 +36,7 @@ pub use attributes::{
 };
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use cursor::Cursor;
+pub use cycles::Cycles;
 pub use edit::{Predecessors, Replacements};
 pub use error::Error;
 pub use function::{Block, Function, Name, Origin, Value, ValueRange};
@@ -37,7 +44,10 @@ pub use instruction::{Callee, Flags, FloatPredicate, IntPredicate, Opcode, Paylo
 pub use intrinsic::{Intrinsic, Properties, ReduceOp};
 pub use memory::{Align, AtomicOp, MemoryAccess, MemoryFlags, Ordering, Scope};
 pub use module::{
-    AsmId, Declaration, FunctionId, Global, GlobalId, Initializer, InlineAsm, IntrinsicNameId, LocationId, Module,
-    Relocation, SignatureId, SourceFile, SourceLocation, Symbol,
+    Alias, AsmId, Declaration, FunctionId, Global, GlobalId, Initializer, InlineAsm, IntrinsicNameId, LocationId,
+    Module, Relocation, SignatureId, SourceFile, SourceLocation, Symbol,
 };
+pub use print::{print, print_function};
+pub use read::{MAX_INPUT_BYTES, read};
 pub use types::{AddressSpace, Type, TypeKind, Types};
+pub use verify::{verify, verify_function};

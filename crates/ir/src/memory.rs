@@ -142,6 +142,19 @@ bitflags! {
     }
 }
 
+impl MemoryFlags {
+    /// The flags that metadata sets by its presence alone, with its name.
+    pub(crate) const METADATA: [(&str, Self); 7] = [
+        ("invariant.load", Self::INVARIANT),
+        ("nontemporal", Self::NONTEMPORAL),
+        ("amdgpu.no.fine.grained.memory", Self::NO_FINE_GRAINED_MEMORY),
+        ("amdgpu.no.remote.memory", Self::NO_REMOTE_MEMORY),
+        ("amdgpu.ignore.denormal.mode", Self::IGNORE_DENORMAL_MODE),
+        ("amdgpu.noclobber", Self::NO_CLOBBER),
+        ("amdgpu.last.use", Self::LAST_USE),
+    ];
+}
+
 /// The details of a load, store, atomic operation or fence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MemoryAccess {

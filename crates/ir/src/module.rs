@@ -133,6 +133,15 @@ pub struct Relocation {
     pub addend: i64,
 }
 
+/// A second name for a symbol. Uses in the module refer to the target itself.
+#[derive(Clone, Debug)]
+pub struct Alias {
+    pub name: String,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub target: Symbol,
+}
+
 /// The text and constraints of an inline assembly call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InlineAsm {
@@ -142,14 +151,14 @@ pub struct InlineAsm {
 }
 
 /// A source file that debug information names.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SourceFile {
     pub name: String,
     pub directory: String,
 }
 
 /// A place in a source file; for inlined code, the innermost one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SourceLocation {
     /// Indexes [`Module::files`].
     pub file: u32,
@@ -166,6 +175,7 @@ pub struct Module {
     pub declarations: PrimaryMap<FunctionId, Declaration>,
     /// One for each declaration. To change bodies while reading the rest, use [`Self::take_functions`].
     pub functions: PrimaryMap<FunctionId, Function>,
+    pub aliases: Vec<Alias>,
     /// The signatures of indirect calls.
     pub signatures: PrimaryMap<SignatureId, Signature>,
     pub inline_asm: PrimaryMap<AsmId, InlineAsm>,
@@ -215,6 +225,14 @@ impl Module {
         match symbol {
             Symbol::Variable(variable) => &self.globals[variable].name,
             Symbol::Function(function) => &self.declarations[function].name,
+        }
+    }
+
+    /// The type of a pointer to `symbol`.
+    pub fn address_type(&self, symbol: Symbol) -> Type {
+        match symbol {
+            Symbol::Variable(variable) => Type::pointer(self.globals[variable].address_space),
+            Symbol::Function(_) => Type::FLAT_POINTER,
         }
     }
 

@@ -97,6 +97,10 @@ impl Type {
 
     pub const VOID: Self = Self::encode(SPECIAL, 0);
     pub const TOKEN: Self = Self::encode(SPECIAL, 1);
+    /// Stands, while reading, for a type that only a pointer may refer to: an opaque struct, `fp128`, ...
+    pub(crate) const OPAQUE: Self = Self::encode(SPECIAL, 2);
+    /// The type of metadata arguments, which no body keeps.
+    pub(crate) const METADATA: Self = Self::encode(SPECIAL, 3);
     pub const I1: Self = Self::int(1);
     pub const I8: Self = Self::int(8);
     pub const I16: Self = Self::int(16);
@@ -243,6 +247,8 @@ impl fmt::Display for Type {
             (Self::F32, ..) => formatter.write_str("float"),
             (Self::F64, ..) => formatter.write_str("double"),
             (Self::TOKEN, ..) => formatter.write_str("token"),
+            (Self::OPAQUE, ..) => formatter.write_str("an opaque or unsupported type"),
+            (Self::METADATA, ..) => formatter.write_str("metadata"),
             _ => formatter.write_str("void"),
         }
     }
@@ -389,6 +395,13 @@ impl Types {
             TypeKind::Struct { fields, .. } => fields[index as usize],
             _ => ty.element(),
         }
+    }
+
+    /// The type of the member of an array or struct that `path` leads to, if it leads to one.
+    pub fn member_at(&self, ty: Type, path: &[u32]) -> Option<Type> {
+        path.iter().map(|&index| u64::from(index)).try_fold(ty, |ty, index| {
+            (ty.is_aggregate() && index < self.member_count(ty)).then(|| self.member_type(ty, index))
+        })
     }
 
     /// The byte offset of field or element `index`. A vector's elements must be whole bytes.
