@@ -65,6 +65,14 @@ properties! { target;
     /// The mode register has the IEEE and DX10 clamp bits.
     has_ieee_mode = target.generation < Gfx12;
     has_fast_fma = target.has_feature(Features::FAST_FMA);
+    /// 8-bit floats have a bias one higher than OCP's, no infinity and no negative zero.
+    has_fnuz_byte_floats = target.is_cdna3() && !target.has_feature(Features::CDNA4);
+    /// In wave64, `ds_permute` and `ds_bpermute` stay within each half of the wave.
+    permutes_within_half_waves = matches!(target.generation, Gfx10 | Gfx11);
+    /// A buffer descriptor has a field that chooses how accesses are checked against its size.
+    descriptor_selects_range_check = target.is_rdna();
+    /// FLAT_SCRATCH is a 64-bit address, rather than a size and an offset.
+    has_flat_scratch_pointer = target.generation >= Gfx9;
     /// M0 bounds LDS addresses.
     lds_needs_m0 = target.generation == Gfx8;
     /// A `d16` load keeps the other half of its register.
