@@ -4,9 +4,11 @@
 
 pub mod analysis;
 pub mod finish;
+pub mod legalize;
 mod mir;
 mod pipeline;
 mod select;
+pub mod simplify;
 mod wave;
 
 use wavelane_ir::{Declaration, Module};

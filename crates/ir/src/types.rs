@@ -118,6 +118,10 @@ impl Type {
     pub const PRIVATE_POINTER: Self = Self::pointer(AddressSpace::PRIVATE);
     pub const BUFFER_RESOURCE: Self = Self::pointer(AddressSpace::BUFFER_RESOURCE);
 
+    /// The results of `cmpxchg` on `i32` and on `i64`.
+    pub const I32_AND_FLAG: Self = Self::encode(STRUCT, 0);
+    pub const I64_AND_FLAG: Self = Self::encode(STRUCT, 1);
+
     const fn encode(class: u32, detail: u32) -> Self {
         Self(class << CLASS_SHIFT | detail)
     }
@@ -276,10 +280,20 @@ struct Aggregate {
 }
 
 /// A module's arrays and structs, and the data layout of every type. Each query takes constant time.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Types {
     aggregates: Vec<Aggregate>,
     interned: FxHashMap<Shape, Type>,
+}
+
+/// Passes cannot add types, so those that they may need are there from the start.
+impl Default for Types {
+    fn default() -> Self {
+        let mut types = Self { aggregates: Vec::new(), interned: FxHashMap::default() };
+        types.structure(&[Type::I32, Type::I1], false);
+        types.structure(&[Type::I64, Type::I1], false);
+        types
+    }
 }
 
 impl Types {

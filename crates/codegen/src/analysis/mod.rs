@@ -1,11 +1,16 @@
 //! Facts about IR functions that several stages need.
 
+pub(crate) mod aliasing;
 mod cycles;
+mod dominators;
+mod estimate;
 mod layout;
 mod routes;
 mod tree;
 mod uniformity;
 
+pub(crate) use dominators::Dominators;
+pub(crate) use estimate::DivergenceEstimate;
 pub use layout::{Cycle, CycleData, Layout, Node, NodeKind};
 pub use routes::Routes;
 pub use uniformity::Uniformity;

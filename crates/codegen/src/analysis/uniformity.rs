@@ -237,7 +237,7 @@ impl Solver<'_> {
 }
 
 /// Whether lanes may get different results from equal operands.
-fn is_source(context: &Context, function: &Function, value: Value) -> bool {
+pub(super) fn is_source(context: &Context, function: &Function, value: Value) -> bool {
     match function.opcode(value) {
         Opcode::AtomicRmw(_) | Opcode::CmpXchg | Opcode::Call | Opcode::CallIndirect => true,
         Opcode::Load => {
@@ -264,7 +264,7 @@ fn is_source(context: &Context, function: &Function, value: Value) -> bool {
     }
 }
 
-fn is_always_uniform(function: &Function, value: Value) -> bool {
+pub(super) fn is_always_uniform(function: &Function, value: Value) -> bool {
     function.intrinsic(value).is_some_and(|intrinsic| {
         intrinsic.is_always_uniform() || (intrinsic.reduction().is_some() && !is_partitioned(function, value))
     })

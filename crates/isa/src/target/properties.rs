@@ -73,6 +73,8 @@ properties! { target;
     descriptor_selects_range_check = target.is_rdna();
     /// FLAT_SCRATCH is a 64-bit address, rather than a size and an offset.
     has_flat_scratch_pointer = target.generation >= Gfx9;
+    /// Every atomic operation works on fine-grained memory, as long as its scope is the device.
+    has_fine_grained_agent_atomics = target.is_cdna3() || target.generation >= Gfx12;
     /// M0 bounds LDS addresses.
     lds_needs_m0 = target.generation == Gfx8;
     /// A `d16` load keeps the other half of its register.
