@@ -2,6 +2,7 @@
 //!
 //! A [`Target`] says what a GPU is. An [`Inst`] is an [`Op`] with operands, laid out the same way on every generation.
 
+pub mod code_object;
 mod constant;
 pub mod counters;
 mod error;
