@@ -1,6 +1,7 @@
 //! Facts about IR functions that several stages need.
 
 pub(crate) mod aliasing;
+mod bounds;
 mod cycles;
 mod dominators;
 mod estimate;
@@ -9,6 +10,7 @@ mod routes;
 mod tree;
 mod uniformity;
 
+pub(crate) use bounds::Bounds;
 pub(crate) use dominators::Dominators;
 pub(crate) use estimate::DivergenceEstimate;
 pub use layout::{Cycle, CycleData, Layout, Node, NodeKind};

@@ -6,7 +6,7 @@
 use wavelane_ir::{Cursor, EntityRef, Flags, Function, Opcode, Payload, Type, Types, Value};
 
 use super::graph::{Graph, all_instructions};
-use super::rebuild::{expand_each, reinterpret};
+use super::rebuild::{assemble, expand_each, take_apart};
 use super::ssa;
 use crate::analysis::aliasing::accessed_type;
 
@@ -255,39 +255,4 @@ fn element_index(cursor: &mut Cursor, mut pointer: Value, element: Type) -> Valu
     }
     let shift = cursor.int(Type::I32, (element.bits() / 8).ilog2().into());
     cursor.binary_with_flags(Opcode::AShr, offset, shift, Flags::EXACT)
-}
-
-/// Makes a value of type `ty` from `count` parts.
-fn assemble(
-    cursor: &mut Cursor,
-    ty: Type,
-    part_type: Type,
-    count: u32,
-    mut part: impl FnMut(&mut Cursor, u32) -> Value,
-) -> Value {
-    let whole = if count == 1 {
-        part(cursor, 0)
-    } else {
-        let empty = cursor.function.const_poison(Type::vector(part_type, count));
-        (0..count).fold(empty, |vector, index| {
-            let element = part(cursor, index);
-            cursor.insert_element(vector, element, index)
-        })
-    };
-    reinterpret(cursor, whole, ty)
-}
-
-/// Passes each of the `count` parts of `value` to `take`.
-fn take_apart(
-    cursor: &mut Cursor,
-    value: Value,
-    part_type: Type,
-    count: u32,
-    mut take: impl FnMut(&mut Cursor, u32, Value),
-) {
-    let whole = reinterpret(cursor, value, if count == 1 { part_type } else { Type::vector(part_type, count) });
-    for index in 0..count {
-        let part = if count == 1 { whole } else { cursor.extract_element(whole, index) };
-        take(cursor, index, part);
-    }
 }

@@ -3,6 +3,7 @@
 //! Most input is optimized already, so each pass first looks cheaply for work, and clean-ups follow only changes.
 
 mod address_spaces;
+mod addresses;
 mod allocas;
 mod branches;
 mod clobbers;
@@ -14,6 +15,7 @@ mod graph;
 mod if_conversion;
 mod inline;
 mod loops;
+mod merging;
 mod rebuild;
 mod ssa;
 mod threading;
@@ -54,6 +56,7 @@ pub fn run(context: &Context, function: &mut Function) {
         passes.clean_up();
     }
     passes.flatten_branches();
+    passes.shape_accesses();
 }
 
 /// Which passes can have anything to do.
@@ -160,6 +163,28 @@ impl Passes<'_> {
         self.clean_up();
     }
 
+    fn estimate(&self) -> DivergenceEstimate {
+        DivergenceEstimate::new(self.context, self.function, &self.graph.predecessors, &self.graph.dominators)
+    }
+
+    fn shape_accesses(&mut self) {
+        let mut estimate = self.estimate();
+        let layout = self.graph.has_cycles().then(|| Layout::new(self.function));
+        if layout.is_some() {
+            loops::bound_counters(self.function, &self.graph);
+        }
+        let regrouped = addresses::regroup(self.context, self.function, &self.graph, layout.as_ref(), &estimate);
+        estimate.extend(self.function);
+        if merging::merge_accesses(self.context, self.function, &estimate) || regrouped {
+            dead_code::remove(self.function);
+        }
+        if let Some(layout) = layout.filter(|_| regrouped)
+            && loops::hoist_invariants(self.function, &layout, &self.graph)
+        {
+            self.graph = Graph::new(self.function);
+        }
+    }
+
     /// Leaves only two-way branches, and only those that are cheaper than selects.
     fn flatten_branches(&mut self) {
         if legalize::remove_dead_ends(self.function) | legalize::lower_switches(self.context, self.function) {
@@ -167,8 +192,7 @@ impl Passes<'_> {
             self.tidy();
         }
         if self.function.block_count() > 1 {
-            let Graph { predecessors, dominators } = &self.graph;
-            let estimate = DivergenceEstimate::new(self.context, self.function, predecessors, dominators);
+            let estimate = self.estimate();
             if if_conversion::run(self.function, &self.graph, estimate) {
                 self.graph = Graph::new(self.function);
                 self.clean_up();

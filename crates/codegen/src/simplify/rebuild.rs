@@ -56,3 +56,38 @@ pub(crate) fn reinterpret(cursor: &mut Cursor, value: Value, ty: Type) -> Value 
     let bits = cursor.cast(Opcode::Bitcast, bits, as_integers(ty));
     cursor.cast(Opcode::IntToPtr, bits, ty)
 }
+
+/// Makes a value of type `ty` from `count` parts.
+pub(super) fn assemble(
+    cursor: &mut Cursor,
+    ty: Type,
+    part_type: Type,
+    count: u32,
+    mut part: impl FnMut(&mut Cursor, u32) -> Value,
+) -> Value {
+    let whole = if count == 1 {
+        part(cursor, 0)
+    } else {
+        let empty = cursor.function.const_poison(Type::vector(part_type, count));
+        (0..count).fold(empty, |vector, index| {
+            let element = part(cursor, index);
+            cursor.insert_element(vector, element, index)
+        })
+    };
+    reinterpret(cursor, whole, ty)
+}
+
+/// Passes each of the `count` parts of `value` to `take`.
+pub(super) fn take_apart(
+    cursor: &mut Cursor,
+    value: Value,
+    part_type: Type,
+    count: u32,
+    mut take: impl FnMut(&mut Cursor, u32, Value),
+) {
+    let whole = reinterpret(cursor, value, if count == 1 { part_type } else { Type::vector(part_type, count) });
+    for index in 0..count {
+        let part = if count == 1 { whole } else { cursor.extract_element(whole, index) };
+        take(cursor, index, part);
+    }
+}

@@ -185,6 +185,11 @@ impl<'a> Combiner<'a> {
         self.graph.dominators.dominates(scope, self.block).then_some(truth)
     }
 
+    /// What stands for a value that was visited earlier.
+    pub fn current(&mut self, value: Value) -> Value {
+        self.replacements.resolve(value)
+    }
+
     /// Builds an instruction, or finds a simpler value for it.
     pub fn build(&mut self, opcode: Opcode, ty: Type, operands: &[Value], flags: Flags) -> Value {
         let instruction = self.function.create(opcode, ty, operands, Payload::None, self.origin);

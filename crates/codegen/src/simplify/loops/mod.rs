@@ -1,11 +1,13 @@
 //! What unoptimized loops need: rotation, unrolling, and the hoisting of invariant code.
 
+mod counters;
 mod hoisting;
 mod rotation;
 mod unrolling;
 
 use wavelane_ir::{Block, EntityRef};
 
+pub(super) use self::counters::bound_counters;
 pub(super) use self::hoisting::hoist_invariants;
 pub(super) use self::rotation::rotate;
 pub(super) use self::unrolling::{Extent, unroll};

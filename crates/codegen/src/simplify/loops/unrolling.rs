@@ -2,12 +2,12 @@
 //!
 //! The copies come first and the original body last, so the values that the loop hands on keep their names.
 
-use wavelane_ir::{AddressSpace, Block, EntityRef, Flags, Function, Opcode, Value, ValueRange};
+use wavelane_ir::{AddressSpace, Block, EntityRef, Function, Opcode, Value};
 
 use super::Loop;
+use super::counters::count_trips;
 use crate::analysis::Layout;
 use crate::simplify::branches::set_phi_entries;
-use crate::simplify::combine::holds;
 use crate::simplify::cost;
 use crate::simplify::duplicate::counterpart;
 use crate::simplify::graph::{Graph, MAX_SEARCHED_EDGES, set_jump};
@@ -33,7 +33,7 @@ pub(in crate::simplify) fn unroll(function: &mut Function, layout: &Layout, grap
     let mut plans = Vec::new();
     for found in layout.cycles().filter_map(|cycle| Loop::new(layout, graph, cycle)).filter(Loop::is_innermost) {
         let Some(latch) = only_exit(function, graph, found) else { continue };
-        let Some(trips) = count_trips(function, found, latch) else { continue };
+        let Some(trips) = count_trips(function, found.entry, found.header, latch) else { continue };
         let instructions = || found.blocks().flat_map(|block| function.instructions(block)).copied();
         let size = instructions().map(|value| u64::from(cost::of(function, value))).sum::<u64>();
         let is_private = |value| {
@@ -69,43 +69,6 @@ fn only_exit(function: &Function, graph: &Graph, found: Loop) -> Option<Block> {
     let leaves = |block| function.successors(block).iter().any(|&target| !found.contains(target));
     let has_few_edges = function.successors(found.entry).len() <= MAX_SEARCHED_EDGES;
     (has_few_edges && found.blocks().all(|block| leaves(block) == (block == latch))).then_some(latch)
-}
-
-/// How often the body runs. Also notes on the counter what its bounds imply.
-fn count_trips(function: &mut Function, found: Loop, latch: Block) -> Option<u64> {
-    let branch = function.terminator(latch);
-    let condition = function.operand(branch, 0);
-    let (Opcode::CondBr, Opcode::ICmp(predicate), &[tested, bound]) =
-        (function.opcode(branch), function.opcode(condition), function.operands(condition))
-    else {
-        return None;
-    };
-    let predicate = if function.targets(branch)[0] == found.header { predicate } else { predicate.inverse() };
-    let counter = if function.opcode(tested) == Opcode::Add { function.operand(tested, 0) } else { tested };
-    function.phis(found.header).contains(&counter).then_some(())?;
-    let next = function.phi_value(counter, latch)?;
-    let (Opcode::Add, &[previous, step]) = (function.opcode(next), function.operands(next)) else { return None };
-    let number = |value| function.signed_int_value(value).map(i128::from);
-    let (start, step, bound) = (number(function.phi_value(counter, found.entry)?)?, number(step)?, number(bound)?);
-    let lead = if tested == counter { 0 } else { number(function.operand(tested, 1))? };
-    if previous != counter || step == 0 {
-        return None;
-    }
-    // While all values have one sign the test is monotonic, and can change only where they pass the bound.
-    let width = function.ty(counter).bits();
-    let goes_on = |trip: i128| holds(predicate, width, (start + lead + trip * step) as u64, bound as u64);
-    let crossing = (bound - start - lead) / step;
-    let last = [0, crossing, crossing + 1].into_iter().find(|&trip| trip >= 0 && !goes_on(trip))?;
-    let (end, largest) = (start + last * step, (1 << (width - 1)) - 1);
-    let is_natural = |value: i128| (0..=largest).contains(&value);
-    if ![start, start + lead, end, end + lead, bound].into_iter().all(is_natural) || (last > 0 && !goes_on(last - 1)) {
-        return None;
-    }
-    if step > 0 && is_natural(end + step) {
-        function[next].flags |= Flags::NSW | Flags::NUW;
-        function.set_range(counter, ValueRange { start: start as u64, end: end as u64 + 1 });
-    }
-    Some(last as u64 + 1)
 }
 
 /// The latest copy of each value and block.

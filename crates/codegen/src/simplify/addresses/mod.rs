@@ -1,0 +1,242 @@
+//! Regroups address arithmetic to suit the hardware's forms: a scalar base, a 32-bit vector offset and a constant.
+//!
+//! Accesses that differ only by constants come to share the rest, and what a loop does not change is added first, so
+//! that it can be hoisted.
+
+mod terms;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wavelane_ir::{AddressSpace, EntityRef, Flags, Function, Opcode, Type, Value};
+use wavelane_isa::{Format, Op};
+
+use self::terms::{Splitter, Term, Terms, largest_sum};
+use super::combine::Combiner;
+use super::graph::{Graph, all_instructions};
+use crate::Context;
+use crate::analysis::{Bounds, DivergenceEstimate, Layout};
+
+/// How many pointer additions are followed back from an access.
+const MAX_STEPS: usize = 4;
+/// A term's class is twice the depth of the loop that defines it, and this if it is divergent.
+const DIVERGENT: u32 = 1;
+/// The class of the terms that make up the 32-bit offset from a scalar base.
+const VECTOR_OFFSET: u32 = u32::MAX;
+
+/// An address without its constant.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Shape {
+    base: Value,
+    /// Each run of terms with one class is added to the pointer in one step.
+    terms: Terms,
+}
+
+struct Plan {
+    shape: Shape,
+    constant: i64,
+    /// The part of the constant that goes into the last step, being too large for the instruction.
+    excess: u32,
+    /// For the addition of the constant.
+    flags: Flags,
+    /// It takes more arithmetic than the original, so it pays only if several accesses share it.
+    needs_sharing: bool,
+}
+
+/// Returns whether anything changed. `layout` is needed if there are cycles.
+pub(super) fn regroup(
+    context: &Context,
+    function: &mut Function,
+    graph: &Graph,
+    layout: Option<&Layout>,
+    estimate: &DivergenceEstimate,
+) -> bool {
+    let mut depths = vec![0; if layout.is_some() { function.value_count() } else { 0 }];
+    for (layout, (node, block)) in
+        layout.into_iter().flat_map(|layout| layout.blocks().map(move |entry| (layout, entry)))
+    {
+        let depth = layout.cycle(layout.cycle_of(node)).depth;
+        function.instructions(block).iter().for_each(|value| depths[value.index()] = depth);
+    }
+    let mut planner = Planner { context, function, estimate, depths, bounds: Bounds::new(context, function) };
+    let mut is_seen = vec![false; function.value_count()];
+    let pointers = all_instructions(function).filter_map(|access| function.pointer_operand(access));
+    let plans: Vec<(Value, Plan)> = pointers
+        .filter(|pointer| {
+            function.opcode(*pointer) == Opcode::PtrAdd && !std::mem::replace(&mut is_seen[pointer.index()], true)
+        })
+        .filter_map(|pointer| Some((pointer, planner.plan(pointer)?)))
+        .collect();
+    let mut sharers: FxHashMap<&Shape, u32> = FxHashMap::default();
+    plans
+        .iter()
+        .filter(|(_, plan)| plan.needs_sharing)
+        .for_each(|(_, plan)| *sharers.entry(&plan.shape).or_default() += 1);
+    let mut chosen: Vec<Option<&Plan>> = Vec::new();
+    for (pointer, plan) in plans.iter().filter(|(_, plan)| !plan.needs_sharing || sharers[&plan.shape] > 1) {
+        chosen.resize(function.value_count(), None);
+        chosen[pointer.index()] = Some(plan);
+    }
+    if chosen.is_empty() {
+        return false;
+    }
+    let mut combiner = Combiner::new(context, function, graph);
+    for &block in graph.dominators.preorder() {
+        combiner.rewrite_block(block, |combiner, instruction| match chosen[instruction.index()] {
+            Some(plan) => plan.emit(combiner),
+            None => combiner.visit(instruction),
+        });
+    }
+    combiner.finish();
+    true
+}
+
+struct Planner<'a> {
+    context: &'a Context<'a>,
+    function: &'a Function,
+    estimate: &'a DivergenceEstimate,
+    /// For each value, how many cycles are around it; empty if there are none.
+    depths: Vec<u32>,
+    bounds: Bounds<'a>,
+}
+
+impl Planner<'_> {
+    fn plan(&mut self, pointer: Value) -> Option<Plan> {
+        let function = self.function;
+        let (mut base, mut offsets, mut is_in_bounds) = (pointer, SmallVec::<[Value; MAX_STEPS]>::new(), true);
+        while function.opcode(base) == Opcode::PtrAdd && offsets.len() < MAX_STEPS {
+            is_in_bounds &= function.flags(base).contains(Flags::INBOUNDS);
+            offsets.insert(0, function.operand(base, 1));
+            base = function.operand(base, 0);
+        }
+        if offsets.iter().all(|&offset| function.is_constant(offset)) {
+            return None;
+        }
+        match function.ty(pointer).address_space()? {
+            AddressSpace::GLOBAL | AddressSpace::CONSTANT => {
+                self.with_scalar_base(base, &offsets).or_else(|| self.with_constant_last(base, &offsets))
+            }
+            AddressSpace::LOCAL => self.with_constant_last(base, &offsets),
+            // The hardware checks these addresses before it adds the constant, so the rest must be in bounds too.
+            AddressSpace::PRIVATE | AddressSpace::FLAT if is_in_bounds => {
+                let plan = self.with_constant_last(base, &offsets)?;
+                let stays_inside =
+                    plan.constant >= 0 && largest_sum(&plan.shape.terms).is_some_and(|sum| sum <= i32::MAX as u64);
+                stays_inside.then_some(Plan { flags: Flags::INBOUNDS | Flags::NUSW | Flags::NUW, ..plan })
+            }
+            _ => None,
+        }
+    }
+
+    /// Keeps the steps as they are, less their constants.
+    fn with_constant_last(&mut self, base: Value, offsets: &[Value]) -> Option<Plan> {
+        let mut splitter = Splitter {
+            function: self.function,
+            bounds: &mut self.bounds,
+            classify: |_| 0,
+            terms: Terms::new(),
+            constant: 0,
+        };
+        let mut needs_sharing = false;
+        for (step, &offset) in (0..).zip(offsets) {
+            let first = splitter.terms.len();
+            splitter.add_offset(offset);
+            splitter.terms[first..].iter_mut().for_each(|term| term.class = step);
+            needs_sharing |= splitter.terms.len() > first + 1;
+        }
+        let Splitter { terms, constant, .. } = splitter;
+        let was_last = self.function.signed_int_value(*offsets.last()?).unwrap_or(0);
+        (constant != was_last).then_some(Plan {
+            shape: Shape { base, terms },
+            constant,
+            excess: 0,
+            flags: Flags::empty(),
+            needs_sharing,
+        })
+    }
+
+    /// Adds the uniform terms to the base, if the divergent ones fit in 32 bits.
+    fn with_scalar_base(&mut self, base: Value, offsets: &[Value]) -> Option<Plan> {
+        let (target, estimate, depths) = (self.context.target, self.estimate, &self.depths);
+        if !target.has_global_instructions()
+            || estimate.is_divergent(base)
+            || !offsets.iter().any(|&offset| estimate.is_divergent(offset))
+        {
+            return None;
+        }
+        let classify = |value: Value| {
+            2 * depths.get(value.index()).copied().unwrap_or(0) + u32::from(estimate.is_divergent(value))
+        };
+        let mut splitter =
+            Splitter { function: self.function, bounds: &mut self.bounds, classify, terms: Terms::new(), constant: 0 };
+        offsets.iter().for_each(|&offset| splitter.add_offset(offset));
+        let Splitter { mut terms, constant, .. } = splitter;
+        terms.sort_by_key(|term| term.class);
+        let fits = |sum: Option<u64>| sum.filter(|&sum| sum <= u32::MAX.into());
+        let mut largest = fits(largest_sum(terms.iter().filter(|term| term.class & DIVERGENT != 0)))?;
+        // A small uniform term costs one vector instruction in the offset, but two scalar ones in the base.
+        let (mut far, mut near) = (Terms::new(), Terms::new());
+        for &term in terms.iter().rev() {
+            match fits(largest_sum([&term]).and_then(|sum| sum.checked_add(largest))) {
+                _ if term.class & DIVERGENT != 0 => near.insert(0, term),
+                Some(sum) => {
+                    largest = sum;
+                    near.insert(0, term);
+                }
+                None => far.insert(0, term),
+            }
+        }
+        if near.is_empty() {
+            return None;
+        }
+        let window = i64::from(*target.offset_range(Format::Global).end()) + 1;
+        let excess = u32::try_from(constant.wrapping_add(window) & -(2 * window))
+            .ok()
+            .filter(|&excess| fits(Some(largest + u64::from(excess))).is_some());
+        // One instruction makes a whole vector address there, so a base is worth its scalar code only if shared.
+        let needs_sharing =
+            target.has(Op::v_lshl_add_u64) && !far.is_empty() && terms.iter().all(|term| term.class < 2);
+        far.extend(near.into_iter().map(|term| Term { class: VECTOR_OFFSET, ..term }));
+        Some(Plan {
+            shape: Shape { base, terms: far },
+            constant,
+            excess: excess.unwrap_or(0),
+            flags: Flags::empty(),
+            needs_sharing,
+        })
+    }
+}
+
+impl Plan {
+    fn emit(&self, combiner: &mut Combiner) -> Value {
+        let mut pointer = combiner.current(self.shape.base);
+        let ty = combiner.function.ty(pointer).address_space().map_or(Type::I64, AddressSpace::offset_type);
+        for step in self.shape.terms.chunk_by(|left, right| left.class == right.class) {
+            let excess = if step[0].class == VECTOR_OFFSET { self.excess } else { 0 };
+            let offset = emit_step(combiner, step, excess, ty);
+            pointer = combiner.binary(Opcode::PtrAdd, pointer, offset, self.flags);
+        }
+        let constant = combiner.function.const_signed(ty, self.constant.wrapping_sub(self.excess.into()));
+        combiner.binary(Opcode::PtrAdd, pointer, constant, self.flags)
+    }
+}
+
+/// The sum of `terms` and `excess`, in 32 bits for as long as that cannot overflow.
+fn emit_step(combiner: &mut Combiner, terms: &[Term], excess: u32, ty: Type) -> Value {
+    let shift = terms.iter().map(|term| term.scale.trailing_zeros()).min().unwrap_or(0).min(31);
+    let largest = largest_sum(terms).filter(|_| ty == Type::I64);
+    let narrow_bits = largest.map_or(64, |largest| 64 - largest.leading_zeros());
+    let (sum_type, flags) = if narrow_bits <= 32 + shift { (Type::I32, Flags::NUW) } else { (ty, Flags::empty()) };
+    let mut sum = combiner.int(sum_type, 0);
+    for term in terms {
+        let extension = if term.extensions.unsigned { Opcode::ZExt } else { Opcode::SExt };
+        let value = combiner.current(term.value);
+        let value = combiner.convert(extension, value, sum_type);
+        let scale = if narrow_bits <= 32 { term.scale } else { term.scale >> shift };
+        let opcode = if scale < 0 { Opcode::Sub } else { Opcode::Add };
+        let scaled = combiner.with_constant(Opcode::Mul, value, scale.unsigned_abs(), flags);
+        sum = combiner.binary(opcode, sum, scaled, flags);
+    }
+    let sum = combiner.with_constant(Opcode::Add, sum, excess.into(), flags);
+    let sum = combiner.convert(Opcode::ZExt, sum, ty);
+    if narrow_bits <= 32 { sum } else { combiner.with_constant(Opcode::Shl, sum, shift.into(), Flags::empty()) }
+}
