@@ -4,9 +4,12 @@
 
 pub mod analysis;
 pub mod finish;
+mod frame;
 pub mod legalize;
+mod lower;
 mod mir;
 mod pipeline;
+mod regalloc;
 mod select;
 pub mod simplify;
 mod wave;

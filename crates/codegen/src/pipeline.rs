@@ -3,10 +3,13 @@
 use std::fmt::{self, Write};
 use std::time::{Duration, Instant};
 
-use wavelane_ir::Error;
+use wavelane_ir::{Error, Value};
 
 use crate::analysis::{Layout, Uniformity};
-use crate::{Context, mir, select, wave};
+use crate::finish::Code;
+use crate::frame::Frame;
+use crate::regalloc::Allocation;
+use crate::{Context, lower, mir, regalloc, select, wave};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stage {
@@ -15,25 +18,16 @@ pub enum Stage {
     Select,
     Wave,
     Schedule,
-    Spill,
     Regalloc,
     Finish,
 }
 
 impl Stage {
-    pub const ALL: [Stage; 8] = [
-        Self::Simplify,
-        Self::Legalize,
-        Self::Select,
-        Self::Wave,
-        Self::Schedule,
-        Self::Spill,
-        Self::Regalloc,
-        Self::Finish,
-    ];
+    pub const ALL: [Stage; 7] =
+        [Self::Simplify, Self::Legalize, Self::Select, Self::Wave, Self::Schedule, Self::Regalloc, Self::Finish];
 
     pub fn name(self) -> &'static str {
-        ["simplify", "legalize", "select", "wave", "schedule", "spill", "regalloc", "finish"][self as usize]
+        ["simplify", "legalize", "select", "wave", "schedule", "regalloc", "finish"][self as usize]
     }
 }
 
@@ -71,13 +65,14 @@ pub(crate) struct Pipeline<'a> {
 }
 
 impl Pipeline<'_> {
-    /// From legal IR to machine code.
+    /// From legal IR to instructions on real registers, which are appended to `code`.
     pub fn generate(
         &mut self,
         ir: &wavelane_ir::Function,
         layout: &Layout,
         uniformity: &Uniformity,
-    ) -> Result<mir::Function, Error> {
+        code: &mut Code,
+    ) -> Result<(mir::Function, Allocation), Error> {
         let context = self.context;
         let (mut function, uses) = self.timed(Stage::Select, || {
             let mut function = select::run(&context, ir, layout, uniformity)?;
@@ -85,11 +80,25 @@ impl Pipeline<'_> {
             Ok((function, uses))
         })?;
         self.inspect(Stage::Select, &function)?;
-        self.timed(Stage::Wave, || {
-            wave::run(&mut function, layout, &uniformity.routes, &uses, context.declaration.is_kernel())
-        });
+
+        let is_kernel = context.declaration.is_kernel();
+        self.timed(Stage::Wave, || wave::run(&mut function, layout, &uniformity.routes, &uses, is_kernel));
         self.inspect(Stage::Wave, &function)?;
-        Ok(function)
+
+        let limits = regalloc::Limits::new(&context, self.options, function.reserved_sgprs);
+        let allocation = self
+            .timed(Stage::Regalloc, || regalloc::run(&mut function, &limits))
+            .map_err(|shortage| self.error(shortage))?;
+        self.print(Stage::Regalloc, allocation.display(&function));
+        if self.options.verify {
+            regalloc::check(&function, &allocation).map_err(|problem| self.internal_error(Stage::Regalloc, problem))?;
+        }
+
+        let locate = |origin| if origin == mir::Inst::NO_ORIGIN { 0 } else { ir.origin(Value(origin)).location.0 };
+        self.timed(Stage::Finish, || {
+            lower::run(&function, &allocation, &Frame::new(&function, &allocation), locate, code)
+        });
+        Ok((function, allocation))
     }
 
     pub fn timed<T>(&mut self, stage: Stage, run: impl FnOnce() -> T) -> T {
@@ -116,14 +125,11 @@ impl Pipeline<'_> {
     }
 
     pub fn internal_error(&self, stage: Stage, problem: impl fmt::Display) -> Error {
+        self.error(format_args!("internal error after {}: {problem}", stage.name()))
+    }
+
+    fn error(&self, message: impl fmt::Display) -> Error {
         let declaration = self.context.declaration;
-        Error::new(
-            declaration.line,
-            format!(
-                "internal error after {} in function `{}`: {problem}",
-                stage.name(),
-                declaration.name.escape_debug()
-            ),
-        )
+        Error::new(declaration.line, format!("in function `{}`: {message}", declaration.name.escape_debug()))
     }
 }

@@ -94,7 +94,9 @@ impl<'a> Bounds<'a> {
                 let [left_largest, right_largest] = [left.largest, right.largest].map(u64::from);
                 match opcode {
                     Opcode::Mul => Bound::at_most(left_largest * right_largest, left_zeros + right_zeros),
-                    _ if left.bits & right.bits == 0 => Bound { largest: left.largest + right.largest, bits: left.bits | right.bits },
+                    _ if left.bits & right.bits == 0 => {
+                        Bound { largest: left.largest + right.largest, bits: left.bits | right.bits }
+                    }
                     _ => Bound::at_most(left_largest + right_largest, left_zeros.min(right_zeros)),
                 }
             }
@@ -109,11 +111,15 @@ impl<'a> Bounds<'a> {
             (Opcode::UDiv, Some(divisor @ 1..)) => Bound::at_most((operand(0).largest / divisor).into(), 0),
             (Opcode::URem, Some(divisor @ 1..)) => Bound::at_most((divisor - 1).into(), 0),
             (Opcode::Select, _) => operand(1).or(operand(2)),
-            (Opcode::Phi, _) if operands.len() == 2 => match function.operands(operands[1]).contains(&value) || function.operands(operands[0]).contains(&value) {
+            (Opcode::Phi, _) if operands.len() == 2 => match function.operands(operands[1]).contains(&value)
+                || function.operands(operands[0]).contains(&value)
+            {
                 true => Bound::at_most(u64::MAX, counter_zeros(function, value).unwrap_or(0)),
                 false => operand(0).or(operand(1)),
             },
-            (Opcode::Intrinsic(Intrinsic::UMin), _) => Bound::at_most(operand(0).largest.min(operand(1).largest).into(), 0),
+            (Opcode::Intrinsic(Intrinsic::UMin), _) => {
+                Bound::at_most(operand(0).largest.min(operand(1).largest).into(), 0)
+            }
             (Opcode::Intrinsic(Intrinsic::WorkitemIdX), _) => self.workitem_id(0),
             (Opcode::Intrinsic(Intrinsic::WorkitemIdY), _) => self.workitem_id(1),
             (Opcode::Intrinsic(Intrinsic::WorkitemIdZ), _) => self.workitem_id(2),

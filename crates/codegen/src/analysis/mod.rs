@@ -15,4 +15,5 @@ pub(crate) use dominators::Dominators;
 pub(crate) use estimate::DivergenceEstimate;
 pub use layout::{Cycle, CycleData, Layout, Node, NodeKind};
 pub use routes::Routes;
+pub(crate) use tree::AncestorTree;
 pub use uniformity::Uniformity;

@@ -48,6 +48,20 @@ impl AncestorTree {
         deep
     }
 
+    /// The highest of `element` and its ancestors that `accepts`, which must accept all below any that it accepts.
+    pub fn highest_accepted(&self, mut element: u32, accepts: impl Fn(u32) -> bool) -> Option<u32> {
+        if !accepts(element) {
+            return None;
+        }
+        loop {
+            let Link { parent, jump, depth } = self.link(element);
+            match [jump, parent].into_iter().find(|&ancestor| depth > 0 && accepts(ancestor)) {
+                Some(ancestor) => element = ancestor,
+                None => return Some(element),
+            }
+        }
+    }
+
     fn link(&self, element: u32) -> Link {
         self.links[element as usize]
     }

@@ -21,9 +21,9 @@ pub enum Opcode {
     /// On the edge to node `mods.offset`, the lanes in its [`LaneBool`](super::LaneBool) join the mask `defs[0]`, which
     /// is clear in all other lanes when that node runs. These stand just before the block's branch.
     Contribute,
-    /// Stores `srcs[0]` at byte `mods.offset` of the frame.
+    /// Stores `srcs[0]` in the spill slots from `mods.offset` on.
     Spill,
-    /// Loads `defs[0]` from byte `mods.offset` of the frame.
+    /// Loads `defs[0]` from the spill slots from `mods.offset` on.
     Reload,
 }
 

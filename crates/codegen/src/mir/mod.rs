@@ -20,6 +20,8 @@ mod verify;
 use smallvec::SmallVec;
 use wavelane_isa::{Reg, Target};
 
+use crate::finish::Fixup;
+
 pub use dead_code::remove_dead_code;
 pub use inst::{Inst, Marks, Opcode};
 pub use lane_mask::{LaneBool, LaneMaskKind, MaskOp};
@@ -65,6 +67,10 @@ pub struct Function {
     pub fixed: Vec<(Run, Reg)>,
     /// Tuples that would save a copy by starting at a given register.
     pub hints: Vec<(Run, Reg)>,
+    /// The SGPRs that the allocator must leave alone, as bits.
+    pub reserved_sgprs: u128,
+    /// What each [`Operand::Fixup`] stands for.
+    pub fixups: Vec<Fixup>,
     /// Bytes of scratch per lane: allocas first, then spill slots.
     pub frame_bytes: u32,
     /// More dwords were asked for than a [`Run`] can number, so the code is meaningless.
@@ -73,8 +79,8 @@ pub struct Function {
 
 impl Function {
     pub fn new(target: Target) -> Self {
-        let (blocks, dwords, fixed, hints) = Default::default();
-        Function { target, blocks, dwords, fixed, hints, frame_bytes: 0, overflowed: false }
+        let (blocks, dwords, fixed, hints, fixups) = Default::default();
+        Function { target, blocks, dwords, fixed, hints, reserved_sgprs: 0, fixups, frame_bytes: 0, overflowed: false }
     }
 
     /// A new tuple of at most [`Run::MAX_COUNT`] dwords.

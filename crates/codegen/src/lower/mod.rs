@@ -1,0 +1,142 @@
+//! Turns allocated machine IR into real instructions on real registers.
+
+mod branches;
+mod copies;
+
+use wavelane_isa::{self as isa, Constant, Op, OpFlags, RegRange};
+
+use crate::finish::{Code, Facts, Note};
+use crate::frame::Frame;
+use crate::mir::{File, Function, Inst, Marks, Opcode, Operand};
+use crate::regalloc::{Allocation, SpillPlace};
+
+pub(crate) use copies::copy;
+
+struct Lowering<'a> {
+    function: &'a Function,
+    allocation: &'a Allocation,
+    frame: &'a Frame,
+    code: &'a mut Code,
+}
+
+/// Appends the function to `code`. `locate` gives the source location of an [`Inst::origin`].
+pub(crate) fn run(
+    function: &Function,
+    allocation: &Allocation,
+    frame: &Frame,
+    locate: impl Fn(u32) -> u32,
+    code: &mut Code,
+) {
+    let mut lowering = Lowering { function, allocation, frame, code };
+    let flow = branches::Flow::new(function, |inst| lowering.vanishes(inst));
+    let capacity = function.inst_count();
+    lowering.code.insts.reserve(capacity);
+    lowering.code.notes.reserve(capacity);
+    for (position, &index) in flow.order.iter().enumerate() {
+        lowering.code.start_block();
+        if position == 0 {
+            frame.prologue(lowering.code);
+        }
+        let mut note = Note::default();
+        for inst in &function.blocks[index as usize].insts {
+            note = Note::new(locate(inst.origin), facts(inst.marks));
+            lowering.lower(inst, note);
+        }
+        flow.branch(position, |inst| lowering.code.push(inst, Note::new(note.location, Facts::empty())));
+    }
+}
+
+fn facts(marks: Marks) -> Facts {
+    let mut facts = Facts::empty();
+    facts.set(Facts::SOFT_WAIT, marks.contains(Marks::SOFT_WAIT));
+    facts.set(Facts::NOT_LDS, marks.contains(Marks::NEVER_LDS));
+    facts.set(Facts::INVARIANT, marks.contains(Marks::INVARIANT));
+    facts.set(Facts::VERBATIM, marks.contains(Marks::GLUED | Marks::ORDERED));
+    facts
+}
+
+impl Lowering<'_> {
+    #[inline]
+    fn physical(&self, operand: Operand) -> isa::Operand {
+        match operand {
+            Operand::None | Operand::Undef => isa::Operand::None,
+            Operand::Run(run) => self.allocation.range(run).into(),
+            Operand::Const(constant) => isa::Operand::Const(constant),
+            Operand::Reg(range) => range.into(),
+            Operand::Fixup(_) => isa::Operand::Const(Constant::literal(0)),
+        }
+    }
+
+    /// Whether an instruction leaves no code of its own. Branches are made anew from the edges.
+    fn vanishes(&self, inst: &Inst) -> bool {
+        match inst.opcode {
+            Opcode::Copy => self.physical(inst.defs[0]) == self.physical(inst.srcs[0]),
+            Opcode::Define | Opcode::Keep => true,
+            _ => inst.is(OpFlags::BRANCH),
+        }
+    }
+
+    #[inline]
+    fn lower(&mut self, inst: &Inst, note: Note) {
+        let (defs, srcs) = (inst.defs.map(|def| self.physical(def)), inst.srcs.map(|source| self.physical(source)));
+        match (inst.opcode, defs[0], srcs[0]) {
+            _ if self.vanishes(inst) => {}
+            (Opcode::Machine(op), ..) => {
+                if op == Op::s_setpc_b64 {
+                    self.frame.epilogue(self.code);
+                }
+                let machine = isa::Inst { op, form: inst.form, defs, srcs, mods: inst.mods };
+                match inst
+                    .srcs
+                    .iter()
+                    .find_map(|source| if let Operand::Fixup(index) = source { Some(*index) } else { None })
+                {
+                    Some(index) => self.code.push_with_fixup(machine, note, self.function.fixups[index as usize]),
+                    None => self.code.push(machine, note),
+                }
+            }
+            (Opcode::Copy, isa::Operand::Reg(to), from) => {
+                copy(self.function.target, to, from, |inst| self.code.push(inst, note))
+            }
+            (Opcode::Spill, _, isa::Operand::Reg(range)) | (Opcode::Reload, isa::Operand::Reg(range), _) => {
+                self.transfer(range, inst.mods.offset as u32, inst.opcode == Opcode::Spill, note);
+            }
+            _ => unreachable!("{inst} is left after the wave transform"),
+        }
+    }
+
+    /// Moves registers to or from the spill slots that start at `slot`.
+    fn transfer(&mut self, range: RegRange, slot: u32, is_store: bool, note: Note) {
+        for (reg, done) in range.iter().zip(0u8..) {
+            let data = isa::Operand::from(reg);
+            match self.allocation.spill_place(self.function, File::of(reg), slot + u32::from(done)) {
+                SpillPlace::Lane(holder, lane) if is_store => {
+                    self.code.push(
+                        isa::Inst::new(
+                            Op::v_writelane_b32,
+                            &[holder.into()],
+                            &[data, isa::Operand::imm(lane), holder.into()],
+                        ),
+                        note,
+                    );
+                }
+                SpillPlace::Lane(holder, lane) => self
+                    .code
+                    .push(isa::Inst::new(Op::v_readlane_b32, &[data], &[holder.into(), isa::Operand::imm(lane)]), note),
+                SpillPlace::Accumulator(holder) => {
+                    let (to, from) = if is_store { (holder, reg) } else { (reg, holder) };
+                    copy(self.function.target, to.into(), from.into(), |inst| self.code.push(inst, note));
+                }
+                SpillPlace::Scratch(offset) => {
+                    return self.frame.transfer(
+                        RegRange::new(reg, range.count - done),
+                        offset,
+                        is_store,
+                        note,
+                        self.code,
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! How many registers a function may use, and which of them survive a call.
+
+use wavelane_isa::{Reg, Target};
+
+use super::liveness::Liveness;
+use super::spill::Slots;
+use crate::mir::File;
+use crate::{Context, Options};
+
+pub(crate) struct Limits {
+    pub target: Target,
+    /// Numbered SGPRs.
+    pub sgprs: u32,
+    /// VGPRs and AGPRs together.
+    pub vector_registers: u32,
+    /// The SGPRs that the allocator must leave alone, as bits.
+    pub reserved_sgprs: u128,
+    /// The most waves per SIMD that are worth aiming for.
+    pub max_waves: u32,
+}
+
+impl Limits {
+    /// One whole work-group must fit, and so must the waves that `amdgpu-waves-per-eu` asks for.
+    pub fn new(context: &Context, options: &Options, reserved_sgprs: u128) -> Self {
+        let (target, declaration) = (context.target, context.declaration);
+        let attributes = &declaration.attributes;
+        let required = declaration
+            .required_work_group_size
+            .map(|size| size.iter().fold(1u32, |product, &extent| product.saturating_mul(extent)));
+        let group_size = required
+            .or(attributes.flat_work_group_size.map(|(_, most)| most))
+            .unwrap_or(Target::MAX_GROUP_SIZE)
+            .min(Target::MAX_GROUP_SIZE);
+        let (fewest, most) = attributes.waves_per_eu.unwrap_or((1, None));
+        let waves = target.min_waves_for_group(group_size).max(fewest).min(target.max_waves_per_simd());
+        let lowest = |budget: u32, limits: [Option<u32>; 2]| {
+            limits.into_iter().flatten().filter(|&limit| limit > 0).fold(budget, u32::min)
+        };
+        let asked_vgprs = attributes.vgpr_limit.map(|limit| limit.saturating_mul(1 + u32::from(target.has_agprs())));
+        Limits {
+            target,
+            sgprs: lowest(target.sgpr_budget(waves), [attributes.sgpr_limit, options.max_sgprs]),
+            vector_registers: lowest(target.vgpr_budget(waves), [asked_vgprs, options.max_vgprs]),
+            reserved_sgprs,
+            max_waves: most.filter(|&most| most > 0).unwrap_or(u32::MAX).clamp(waves, target.max_waves_per_simd()),
+        }
+    }
+
+    /// How many dwords of `file` can be in registers at once.
+    pub(super) fn available(&self, file: File, live: &Liveness, slots: &Slots) -> u32 {
+        let accumulators = live.peak(File::Accumulator).next_multiple_of(4);
+        let vgprs = self.vector_registers.saturating_sub(accumulators).min(Target::ADDRESSABLE_VGPRS);
+        match file {
+            File::Scalar => self.sgprs - (self.reserved_sgprs & ((1 << self.sgprs) - 1)).count_ones(),
+            // One more, in case whole-wave tuples need aligning.
+            File::Vector => vgprs.saturating_sub(
+                live.peak(File::WholeWave)
+                    + u32::from(live.peak(File::WholeWave) > 1)
+                    + slots.lane_registers(self.target),
+            ),
+            File::Accumulator => self.vector_registers.min(Target::ADDRESSABLE_VGPRS),
+            File::WholeWave => vgprs,
+        }
+    }
+
+    /// How many of the first `count` registers of `file` can hold a value during a call.
+    pub(super) fn kept_by_calls(&self, file: File, count: u32) -> u32 {
+        let usable = |&number: &u32| file != File::Scalar || self.reserved_sgprs >> number & 1 == 0;
+        (0..count).filter(usable).filter(|&number| is_callee_saved(file.first_register().offset(number as u16))).count()
+            as u32
+    }
+}
+
+/// Whether LLVM's calling convention makes a callee preserve `reg`. The return address, s\[30:31\], does not count:
+/// the call itself overwrites it.
+pub(crate) fn is_callee_saved(reg: Reg) -> bool {
+    let number = reg.number();
+    match File::of(reg) {
+        File::Scalar => reg.is_sgpr() && number >= 32 && (number >= 96 || number & 8 == 0),
+        File::Accumulator => number >= 32,
+        File::Vector | File::WholeWave => number >= 40 && number & 8 != 0,
+    }
+}

@@ -1,0 +1,151 @@
+//! Register allocation over the thread and wave CFGs.
+//!
+//! Scalar registers live on the wave CFG. Vector registers live on the thread CFG, so a value that waits for an `else`
+//! shares its register with the temporaries of the `then`.
+//!
+//! A dword keeps one register for its whole life, and a spilled one is stored right after its definition, under the EXEC
+//! that defined it. So no edge ever needs a copy or a reload, and none is split: on a divergent edge that would cost a
+//! mask, or be wrong for the lanes that are waiting.
+//!
+//! `liveness` gives each dword its segments; `spill` brings the demand within the limits; `coalesce` bundles the dwords
+//! that copies connect; `assign` finds each bundle the lowest registers that are free. If tuples fragment the file, the
+//! round is repeated with more spilled.
+
+mod assign;
+mod check;
+mod coalesce;
+mod limits;
+mod liveness;
+mod loops;
+mod occupancy;
+mod spill;
+
+use std::fmt;
+
+use wavelane_isa::{Reg, RegRange};
+
+use crate::mir::{File, Function, Operand, Run};
+
+pub(crate) use check::check;
+pub(crate) use limits::{Limits, is_callee_saved};
+
+/// Each round aims further below the limits. The last keeps next to nothing in registers.
+const TARGET_PERCENTS: [u32; 8] = [100, 96, 90, 80, 65, 50, 25, 0];
+
+/// Where every dword and spill slot is.
+pub(crate) struct Allocation {
+    pub registers: Vec<Reg>,
+    /// One more than the highest numbered register in use.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub uses_vcc: bool,
+    /// The VGPRs whose inactive lanes change: those of [`File::WholeWave`], then those that hold spilled SGPRs.
+    pub whole_wave: Vec<Reg>,
+    pub spills: spill::Slots,
+}
+
+/// Where a `Spill` or `Reload` keeps its first dword.
+pub(crate) enum SpillPlace {
+    Lane(Reg, u32),
+    Accumulator(Reg),
+    /// A byte offset in the frame.
+    Scratch(u32),
+}
+
+impl Allocation {
+    #[inline]
+    pub fn range(&self, run: Run) -> RegRange {
+        RegRange::new(self.registers[run.first()], run.count())
+    }
+
+    /// Prints the function with its registers in the place of its dwords.
+    pub fn display(&self, function: &Function) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            let mut assigned = Function { blocks: function.blocks.clone(), ..Function::new(function.target) };
+            let insts = assigned.blocks.iter_mut().flat_map(|block| &mut block.insts);
+            for operand in insts.flat_map(|inst| inst.defs.iter_mut().chain(&mut inst.srcs)) {
+                *operand = operand.as_run().map_or(*operand, |run| Operand::Reg(self.range(run)));
+            }
+            write!(f, "{assigned}")
+        })
+    }
+
+    /// The place of slot number `slot`, which holds a dword of `file`.
+    pub fn spill_place(&self, function: &Function, file: File, slot: u32) -> SpillPlace {
+        let spills = &self.spills;
+        if file == File::Scalar {
+            let lanes = function.target.wave_size();
+            let first = self.whole_wave.len() - spills.scalar.div_ceil(lanes) as usize;
+            return SpillPlace::Lane(self.whole_wave[first + (slot / lanes) as usize], slot % lanes);
+        }
+        match slot.checked_sub(spills.in_agprs) {
+            None => SpillPlace::Accumulator(Reg::agpr((self.agprs - spills.in_agprs + slot) as u16)),
+            Some(slot) => SpillPlace::Scratch(spills.frame_offset + 4 * slot),
+        }
+    }
+}
+
+/// The function cannot do with this many registers, however much is spilled.
+pub(crate) struct OutOfRegisters {
+    pub file: File,
+    pub needed: u32,
+    pub available: u32,
+}
+
+impl fmt::Display for OutOfRegisters {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let registers = match self.file {
+            File::Scalar => "SGPRs",
+            File::Accumulator => "AGPRs",
+            File::Vector | File::WholeWave => "VGPRs",
+        };
+        write!(f, "needs {} {registers} at once, but may use only {}", self.needed, self.available)
+    }
+}
+
+pub(crate) fn run(function: &mut Function, limits: &Limits) -> Result<Allocation, OutOfRegisters> {
+    let graph = liveness::Graph::new(function);
+    let mut slots = spill::Slots::default();
+    let mut live = liveness::Liveness::new(function, &graph);
+    // How many rounds each file has failed.
+    let mut failures = [0; File::ALL.len()];
+    loop {
+        for file in [File::Scalar, File::Vector] {
+            let available = limits.available(file, &live, &slots);
+            let percent = TARGET_PERCENTS[failures[file as usize]];
+            let target = spill::Target {
+                anywhere: available * percent / 100,
+                across_calls: limits.kept_by_calls(file, available) * percent / 100,
+            };
+            if live.peak(file) > target.anywhere
+                || live.peak_across_calls(file) > target.across_calls
+                || (percent < 100 && live.has_calls())
+            {
+                spill::run(function, &graph, &live, file, target, &mut slots);
+                live = liveness::Liveness::new(function, &graph);
+            }
+        }
+        let cautious = failures.map(|count| count >= 3);
+        let bundles = coalesce::Bundles::new(function, &live, cautious);
+        match assign::run(function, &live, &bundles, limits, slots) {
+            Ok(mut allocation) => {
+                let spills = &mut allocation.spills;
+                if spills.vector > spills.in_agprs {
+                    spills.frame_offset = function.allocate_frame(4 * (spills.vector - spills.in_agprs), 4);
+                }
+                return Ok(allocation);
+            }
+            Err(file)
+                if failures[file as usize] + 1 < TARGET_PERCENTS.len()
+                    && matches!(file, File::Scalar | File::Vector) =>
+            {
+                failures[file as usize] += 1
+            }
+            Err(file) => {
+                let available = limits.available(file, &live, &slots);
+                return Err(OutOfRegisters { file, needed: live.peak(file).max(available + 1), available });
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Spilling: brings the number of dwords that are live at once within a target.
+//!
+//! `choose` sweeps the code and evicts what is needed latest and costs least. `rewrite` then stores each evicted dword
+//! after its definitions and reloads it before its later uses; a constant is simply made again.
+
+mod choose;
+mod rewrite;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+
+use super::liveness::{Graph, Liveness};
+use crate::mir::{self, File, Function};
+
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub anywhere: u32,
+    pub across_calls: u32,
+}
+
+/// The places of spilled dwords, one dword to a slot. `Spill` and `Reload` have a slot number in `mods.offset`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Slots {
+    /// Lanes of whole-wave VGPRs.
+    pub scalar: u32,
+    /// The first `in_agprs` of these are AGPRs, and the others are in scratch from `frame_offset` on.
+    pub vector: u32,
+    pub in_agprs: u32,
+    pub frame_offset: u32,
+}
+
+impl Slots {
+    /// The VGPRs that hold spilled SGPRs.
+    pub fn lane_registers(&self, target: wavelane_isa::Target) -> u32 {
+        self.scalar.div_ceil(target.wave_size())
+    }
+}
+
+pub(super) fn run(
+    function: &mut Function,
+    graph: &Graph,
+    live: &Liveness,
+    file: File,
+    target: Target,
+    slots: &mut Slots,
+) {
+    let evictions = choose::run(function, graph, live, file, target);
+    let slot_count = if file == File::Scalar { &mut slots.scalar } else { &mut slots.vector };
+    let places = assign_slots(function, live, &evictions, slot_count);
+    rewrite::run(function, live, &evictions, &places);
+    if evictions.any_constant {
+        mir::remove_dead_code(function);
+    }
+}
+
+/// Gives consecutive slots to each run of stored dwords within a tuple, and takes them back after its last use.
+fn assign_slots(
+    function: &Function,
+    live: &Liveness,
+    evictions: &choose::Evictions,
+    slot_count: &mut u32,
+) -> FxHashMap<usize, u32> {
+    let stored: Vec<usize> = (0..function.dwords.len()).filter(|&dword| evictions.is_stored(dword)).collect();
+    let runs = stored.chunk_by(|&left, &right| right == left + 1 && function.dwords[right].offset > 0).map(|run| {
+        let segments = || run.iter().flat_map(|&dword| live.segments(dword));
+        (segments().map(|segment| segment.start).min(), segments().map(|segment| segment.end).max(), run)
+    });
+    let mut runs: Vec<_> = runs.collect();
+    runs.sort_unstable();
+    let mut released: [BinaryHeap<_>; mir::Run::MAX_COUNT as usize] = Default::default();
+    let mut places = FxHashMap::default();
+    for (start, end, run) in runs {
+        let same_size = &mut released[run.len() - 1];
+        let first = match same_size.peek() {
+            Some(&Reverse((free_from, first))) if free_from <= start => same_size.pop().map_or(first, |_| first),
+            _ => std::mem::replace(slot_count, *slot_count + run.len() as u32),
+        };
+        same_size.push(Reverse((end, first)));
+        places.extend(run.iter().copied().zip(first..));
+    }
+    places
+}
