@@ -19,7 +19,7 @@ pub fn op_info(row: &Row) -> String {
     let commuted = value("commutes").map(|partner| partner.strip_prefix('=').unwrap_or(row.name));
     format!(
         "OpInfo {{ format: Format::{}{}, defs: [{}], srcs: [{}], reads: {}, writes: {}, flags: {}, commuted: {}, \
-         access_bytes: {}, tied_source: {:?}, source_count: {} }}",
+         access_bytes: {}, tied_source: {:?}, source_count: {}, has_16_bit_operand: {} }}",
         row.format[..1].to_uppercase(),
         &row.format[1..],
         operands(&row.defs, 2, true),
@@ -31,6 +31,7 @@ pub fn op_info(row: &Row) -> String {
         value("bytes=").unwrap_or("0"),
         row.srcs.iter().position(|text| text.starts_with("t:")),
         row.srcs.len(),
+        row.defs.iter().chain(&row.srcs).any(|text| text.ends_with("16") && !text.contains("pk_")),
     )
 }
 

@@ -89,6 +89,15 @@ impl Constant {
         if self.kind == Kind::Literal { None } else { inline_code(self.bits(), ty) }
     }
 
+    /// The literal that gives this to an operand of type `ty`.
+    #[inline]
+    pub(crate) fn literal_for(self, ty: OperandType) -> Option<u32> {
+        match (self.kind, ty) {
+            (Kind::Literal, _) | (Kind::Negative, OperandType::I64) => Some(self.word),
+            _ => literal_word(self.bits(), ty),
+        }
+    }
+
     /// The constant that an inline source code gives to an operand of type `ty`.
     pub(crate) fn from_inline_code(code: u16, ty: OperandType) -> Option<Constant> {
         let integer = match code {

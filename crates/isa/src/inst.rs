@@ -1,7 +1,8 @@
 //! One machine instruction.
 
 use crate::{
-    Constant, Format, Implicit, Modifiers, Op, OpFlags, OpInfo, Reg, RegRange, SdwaSelect, SdwaUnused, Target,
+    Accepts, Constant, Format, Implicit, InstFlags, Modifiers, Op, OpFlags, OpInfo, OperandInfo, OperandType, Reg,
+    RegRange, SdwaSelect, SdwaUnused, Target,
 };
 
 /// A destination or source.
@@ -196,6 +197,47 @@ impl Inst {
         self.op.info()
     }
 
+    /// The opcode's description of a source, made exact where it depends on the other operands or the modifiers.
+    #[inline(always)]
+    pub fn source_info(&self, index: usize) -> OperandInfo {
+        let info = self.info();
+        let source = info.srcs[index];
+        let sized = |dwords: u8| OperandInfo { dwords_by_wave: [dwords; 2], ..source };
+        match info.format {
+            Format::Global if index == 0 && source.exists() && self.srcs[2].is_some() => sized(1),
+            Format::Buffer if index == 0 && source.exists() => {
+                let dwords = (self.mods.flags & (InstFlags::OFFEN | InstFlags::IDXEN)).bits().count_ones() as u8;
+                OperandInfo { accepts: if dwords == 0 { Accepts::NONE } else { Accepts::VGPR }, ..sized(dwords) }
+            }
+            Format::Vop3p if info.is(OpFlags::MIXED_PRECISION) && self.mods.op_sel_hi >> index & 1 != 0 => {
+                OperandInfo { ty: OperandType::F16, ..source }
+            }
+            // `cbsz` and `blgp` give A's and B's elements 8, 6 or 4 bits.
+            Format::Vop3p if index < 2 && self.op.has_element_formats() => {
+                let mfma = self.mods.mfma();
+                sized(8 - ([mfma.cbsz, mfma.blgp][index].min(4) & 6))
+            }
+            _ => source,
+        }
+    }
+
+    /// Sets the operands that the encoding and assembly leave out, as they follow from the others.
+    pub fn fill_unencoded_operands(&mut self, target: Target) {
+        let info = self.info();
+        if let Some(index) = info.tied_source() {
+            self.srcs[index] = self.defs[0];
+            if info.srcs[index].ty.is_16_bit() && self.mods.op_sel & Modifiers::OP_SEL_DST != 0 {
+                self.mods.op_sel |= 1 << index;
+            }
+        }
+        if info.srcs[3].accepts.contains(Accepts::VCC) {
+            self.srcs[3] = target.vcc().into();
+        }
+        if info.is(OpFlags::SWAP) {
+            self.defs[1] = self.srcs[0];
+        }
+    }
+
     /// Where a branch or `s_call_b64` at `address` goes.
     pub fn branch_target(&self, address: u64) -> Option<u64> {
         let distance = 4 + 4 * i64::from(self.mods.offset as i16);
@@ -222,7 +264,7 @@ impl Inst {
     pub fn implicit_reads(&self, target: Target) -> Implicit {
         let info = self.info();
         let lds_bound = info.format == Format::Ds && target.lds_needs_m0() && info.accesses_memory();
-        let uses_m0 = lds_bound || self.mods.flags.intersects(crate::InstFlags::GDS.union(crate::InstFlags::LDS));
+        let uses_m0 = lds_bound || self.mods.flags.intersects(InstFlags::GDS.union(InstFlags::LDS));
         if uses_m0 { info.reads | Implicit::M0 } else { info.reads }
     }
 

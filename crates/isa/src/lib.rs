@@ -5,17 +5,21 @@
 pub mod code_object;
 mod constant;
 pub mod counters;
+mod encoding;
 mod error;
 pub mod hazards;
 mod inst;
+mod legality;
 mod modifiers;
 mod op;
 mod reg;
 mod target;
 
 pub use constant::{Constant, is_inline, literal_word};
+pub use encoding::{Decoded, decode, decode_all, encode, encode_all, encode_dual, encoded_size, fits_short_form};
 pub use error::{Error, Result};
 pub use inst::{Form, Inst, Operand};
+pub use legality::{can_dual_issue, constant_bus_uses, validate, validate_dual};
 pub use modifiers::{Cache, Dpp, Dpp8, DppControl, InstFlags, Mfma, Modifiers, Omod, Sdwa, SdwaSelect, SdwaUnused};
 pub use op::{Abilities, Accepts, Format, Implicit, Op, OpFlags, OpInfo, OperandInfo, OperandType, Unit};
 pub use reg::{Reg, RegRange};

@@ -109,6 +109,12 @@ impl OperandInfo {
         !matches!(self.ty, OperandType::None)
     }
 
+    /// Whether a source has a field of its own in the encoding.
+    #[inline]
+    pub(crate) const fn has_field(self) -> bool {
+        self.accepts.intersects(Accepts::SGPR.union(Accepts::VGPR).union(Accepts::AGPR))
+    }
+
     #[inline]
     pub fn dwords(self, target: Target) -> u8 {
         self.dwords_by_wave[usize::from(target.is_wave64())]
@@ -215,6 +221,7 @@ pub struct OpInfo {
     pub access_bytes: u8,
     pub(crate) tied_source: Option<u8>,
     pub(crate) source_count: u8,
+    pub(crate) has_16_bit_operand: bool,
 }
 
 impl OpInfo {

@@ -3,6 +3,11 @@
 use crate::{Features, Op, OpFlags, OperandType, Target};
 
 impl Op {
+    /// Whether an MFMA's `cbsz` and `blgp` choose the formats of its inputs.
+    pub(crate) fn has_element_formats(self) -> bool {
+        matches!(self, Op::v_mfma_f32_16x16x128_f8f6f4 | Op::v_mfma_f32_32x32x64_f8f6f4)
+    }
+
     /// M, N and K of a matrix instruction.
     pub fn matrix_shape(self) -> Option<[u32; 3]> {
         if !self.info().is(OpFlags::MFMA.union(OpFlags::WMMA)) {
@@ -27,7 +32,7 @@ impl Target {
         }
         let is_one_block = accumulator_dwords == rows * rows / 64;
         let is_f32 = op.name().ends_with("_f32");
-        let halved = self.is_cdna3() && is_one_block && !is_f32 && !op.name().ends_with("f8f6f4");
+        let halved = self.is_cdna3() && is_one_block && !is_f32 && !op.has_element_formats();
         (rows / 2) >> u32::from(halved)
     }
 }
