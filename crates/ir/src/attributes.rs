@@ -184,6 +184,8 @@ bitflags! {
         const NO_INFINITIES = 1 << 14;
         /// `"no-signed-zeros-fp-math"="true"`
         const NO_SIGNED_ZEROS = 1 << 15;
+        /// Not in the input: the compiler has inlined calls into it.
+        const HAS_INLINED_CALLS = 1 << 31;
     }
 }
 

@@ -237,6 +237,7 @@ impl Solver<'_> {
 }
 
 /// Whether lanes may get different results from equal operands.
+#[inline]
 pub(super) fn is_source(context: &Context, function: &Function, value: Value) -> bool {
     match function.opcode(value) {
         Opcode::AtomicRmw(_) | Opcode::CmpXchg | Opcode::Call | Opcode::CallIndirect => true,
@@ -264,6 +265,7 @@ pub(super) fn is_source(context: &Context, function: &Function, value: Value) ->
     }
 }
 
+#[inline]
 pub(super) fn is_always_uniform(function: &Function, value: Value) -> bool {
     function.intrinsic(value).is_some_and(|intrinsic| {
         intrinsic.is_always_uniform() || (intrinsic.reduction().is_some() && !is_partitioned(function, value))

@@ -23,7 +23,7 @@ const UNIFORM: Limits = Limits { arms: 1, selects: 1 };
 const MAX_LENGTH: usize = 24;
 
 /// Returns whether anything changed. It leaves work for the usual clean-ups.
-pub(super) fn run(function: &mut Function, graph: &Graph, estimate: DivergenceEstimate) -> bool {
+pub(super) fn run(function: &mut Function, graph: &Graph, estimate: &mut DivergenceEstimate) -> bool {
     let source_counts = function.blocks().map(|block| graph.predecessors.of(block).len()).collect();
     let mut converter = Converter { function, estimate, source_counts, replacements: Replacements::new() };
     let mut changed = false;
@@ -41,7 +41,7 @@ pub(super) fn run(function: &mut Function, graph: &Graph, estimate: DivergenceEs
 
 struct Converter<'a> {
     function: &'a mut Function,
-    estimate: DivergenceEstimate,
+    estimate: &'a mut DivergenceEstimate,
     source_counts: Vec<usize>,
     replacements: Replacements,
 }

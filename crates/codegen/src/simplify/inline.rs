@@ -55,7 +55,8 @@ pub(super) fn run(module: &mut Module) {
             allocas: Vec::new(),
             remaining: Vec::new(),
         };
-        if nodes[id.index()].callees.iter().any(|callee| nodes[callee.index()].is_inlined) {
+        let inlines = nodes[id.index()].callees.iter().any(|callee| nodes[callee.index()].is_inlined);
+        if inlines {
             inliner.inline_into(&mut module.functions[id]);
         } else {
             inliner.remaining.clone_from(&nodes[id.index()].callees);
@@ -63,6 +64,7 @@ pub(super) fn run(module: &mut Module) {
         pending.extend(
             inliner.remaining.into_iter().filter(|callee| !std::mem::replace(&mut is_needed[callee.index()], true)),
         );
+        module.declarations[id].attributes.flags.set(FunctionFlags::HAS_INLINED_CALLS, inlines);
     }
     for id in module.declarations.keys().filter(|id| !is_needed[id.index()]) {
         module.declarations[id].is_defined = false;

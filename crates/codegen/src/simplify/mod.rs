@@ -20,10 +20,11 @@ mod rebuild;
 mod ssa;
 mod threading;
 
-use wavelane_ir::{Error, Function, Module, Opcode, Type};
+use wavelane_ir::{Error, Function, FunctionFlags, Module, Opcode, Type};
 use wavelane_isa::Target;
 
 pub(crate) use self::branches::{remove_stale_edges, set_phi_entries};
+use self::combine::Combiner;
 use self::graph::Graph;
 pub(crate) use self::graph::{all_instructions, set_jump};
 pub(crate) use self::rebuild::{expand_each, reinterpret};
@@ -40,23 +41,27 @@ pub fn run_on_module(module: &mut Module, _: Target) -> Result<(), Error> {
 }
 
 pub fn run(context: &Context, function: &mut Function) {
-    let census = Census::of(function);
-    let mut passes = Passes { context, graph: Graph::new(function), function };
+    let (census, attributes) = (Census::of(function), &context.declaration.attributes);
+    // Only LLVM's optimizer works out which inputs a function can do without.
+    let is_naive = attributes.unused_inputs.is_empty();
+    let needs_folding =
+        is_naive || census.loads_constants || attributes.flags.contains(FunctionFlags::HAS_INLINED_CALLS);
+    let mut passes =
+        Passes { context, graph: Graph::new(function), function, is_naive, needs_folding, has_dead_code: false };
     if census.has_short_transfers {
         legalize::expand_short_transfers(passes.function);
     }
-    let promoted = passes.promote_memory(&census);
+    passes.promote_memory(&census);
     passes.clean_up();
     passes.thread_jumps();
-    clobbers::mark_unclobbered_loads(context, passes.function, &passes.graph);
-    if passes.graph.has_cycles() {
-        passes.improve_loops(&census, promoted);
+    if passes.is_naive && passes.graph.has_cycles() {
+        passes.improve_loops(&census);
     }
     if census.has_allocas && passes.promote_allocas(allocas::Indexing::Dynamic) {
         passes.clean_up();
     }
-    passes.flatten_branches();
-    passes.shape_accesses();
+    let estimate = passes.flatten_branches();
+    passes.shape_accesses(estimate);
 }
 
 /// Which passes can have anything to do.
@@ -65,6 +70,8 @@ struct Census {
     has_allocas: bool,
     has_flat_pointers: bool,
     has_short_transfers: bool,
+    /// It loads a constant variable, as linked device libraries do to learn their options.
+    loads_constants: bool,
 }
 
 impl Census {
@@ -72,9 +79,16 @@ impl Census {
         let mut census = Self::default();
         for value in function.values() {
             let data = &function[value];
-            census.has_allocas |= data.opcode == Opcode::Alloca;
             census.has_flat_pointers |= data.ty == Type::FLAT_POINTER;
-            census.has_short_transfers |= legalize::is_short_transfer(function, value);
+            match data.opcode {
+                Opcode::Alloca => census.has_allocas = true,
+                Opcode::Intrinsic(_) => census.has_short_transfers |= legalize::is_short_transfer(function, value),
+                Opcode::Load => {
+                    let pointer = &function[function.operand(value, 0)];
+                    census.loads_constants |= pointer.opcode == Opcode::Global && pointer.ty == Type::CONSTANT_POINTER;
+                }
+                _ => {}
+            }
         }
         census
     }
@@ -85,44 +99,48 @@ struct Passes<'a> {
     function: &'a mut Function,
     /// Always describes `function`.
     graph: Graph,
+    /// Whether the work that any optimizer would have done may still be left.
+    is_naive: bool,
+    needs_folding: bool,
+    has_dead_code: bool,
 }
 
 impl Passes<'_> {
     fn combine(&mut self) {
-        combine::run(self.context, self.function, &self.graph);
+        combine::run(self.context, self.function, &self.graph, Combiner::visit);
         dead_code::remove(self.function);
-    }
-
-    fn tidy(&mut self) -> bool {
-        branches::tidy(self.function, &mut self.graph)
     }
 
     /// A branch that folds leaves phis that fold, which can decide more branches.
     fn clean_up(&mut self) {
         for _ in 0..MAX_ROUNDS {
-            self.combine();
-            if !self.tidy() {
+            if self.needs_folding {
+                self.combine();
+            }
+            if !branches::tidy(self.function, &mut self.graph) {
                 break;
             }
         }
     }
 
     fn promote_allocas(&mut self, indexing: allocas::Indexing) -> bool {
-        allocas::promote(&self.context.module.types, self.function, &self.graph, indexing)
+        let promoted = allocas::promote(&self.context.module.types, self.function, &self.graph, indexing);
+        self.is_naive |= promoted;
+        self.needs_folding |= promoted;
+        promoted
     }
 
     /// A variable may hold the address of another, which can be promoted once that load is gone.
-    fn promote_memory(&mut self, census: &Census) -> bool {
-        for round in 0..MAX_ROUNDS {
+    fn promote_memory(&mut self, census: &Census) {
+        for _ in 0..MAX_ROUNDS {
             if census.has_flat_pointers && address_spaces::infer(self.context, self.function, &self.graph) {
                 dead_code::remove(self.function);
             }
             if !census.has_allocas || !self.promote_allocas(allocas::Indexing::Constant) {
-                return round > 0;
+                break;
             }
             self.combine();
         }
-        true
     }
 
     fn thread_jumps(&mut self) {
@@ -130,21 +148,20 @@ impl Passes<'_> {
             if !threading::run(self.function, &self.context.module.types, &mut self.graph) {
                 break;
             }
+            combine::run(self.context, self.function, &self.graph, Combiner::visit_lightly);
+            dead_code::remove(self.function);
             self.clean_up();
         }
     }
 
-    /// A front end that has rotated its loops and promoted its variables has also decided what to unroll.
-    fn improve_loops(&mut self, census: &Census, promoted: bool) {
+    fn improve_loops(&mut self, census: &Census) {
         let mut layout = Layout::new(self.function);
-        let rotated = loops::rotate(self.function, &self.context.module.types, &layout, &mut self.graph);
-        if !rotated && !promoted {
-            return;
-        }
-        self.clean_up();
-        for round in 0..=MAX_ROUNDS {
+        if loops::rotate(self.function, &self.context.module.types, &layout, &mut self.graph) {
+            self.clean_up();
             layout = Layout::new(self.function);
-            if round == MAX_ROUNDS || !loops::unroll(self.function, &layout, &self.graph, loops::Extent::Full) {
+        }
+        for _ in 0..MAX_ROUNDS {
+            if !loops::unroll(self.function, &layout, &self.graph, loops::Extent::Full) {
                 break;
             }
             self.graph = Graph::new(self.function);
@@ -152,51 +169,55 @@ impl Passes<'_> {
             if census.has_allocas && self.promote_allocas(allocas::Indexing::Constant) {
                 self.clean_up();
             }
-        }
-        if loops::hoist_invariants(self.function, &layout, &self.graph) {
-            self.graph = Graph::new(self.function);
             layout = Layout::new(self.function);
+        }
+        clobbers::mark_unclobbered_loads(self.context, self.function, &self.graph);
+        if loops::hoist_invariants(self.function, &layout, &self.graph) {
+            (self.graph, layout) = (Graph::new(self.function), Layout::new(self.function));
         }
         if loops::unroll(self.function, &layout, &self.graph, loops::Extent::Partial) {
             self.graph = Graph::new(self.function);
-        }
-        self.clean_up();
-    }
-
-    fn estimate(&self) -> DivergenceEstimate {
-        DivergenceEstimate::new(self.context, self.function, &self.graph.predecessors, &self.graph.dominators)
-    }
-
-    fn shape_accesses(&mut self) {
-        let mut estimate = self.estimate();
-        let layout = self.graph.has_cycles().then(|| Layout::new(self.function));
-        if layout.is_some() {
-            loops::bound_counters(self.function, &self.graph);
-        }
-        let regrouped = addresses::regroup(self.context, self.function, &self.graph, layout.as_ref(), &estimate);
-        estimate.extend(self.function);
-        if merging::merge_accesses(self.context, self.function, &estimate) || regrouped {
-            dead_code::remove(self.function);
-        }
-        if let Some(layout) = layout.filter(|_| regrouped)
-            && loops::hoist_invariants(self.function, &layout, &self.graph)
-        {
-            self.graph = Graph::new(self.function);
+            self.clean_up();
         }
     }
 
     /// Leaves only two-way branches, and only those that are cheaper than selects.
-    fn flatten_branches(&mut self) {
+    fn flatten_branches(&mut self) -> DivergenceEstimate {
         if legalize::remove_dead_ends(self.function) | legalize::lower_switches(self.context, self.function) {
             self.graph = Graph::new(self.function);
-            self.tidy();
+            branches::tidy(self.function, &mut self.graph);
         }
-        if self.function.block_count() > 1 {
-            let estimate = self.estimate();
-            if if_conversion::run(self.function, &self.graph, estimate) {
-                self.graph = Graph::new(self.function);
-                self.clean_up();
-            }
+        let Graph { predecessors, dominators } = &self.graph;
+        let mut estimate = DivergenceEstimate::new(self.context, self.function, predecessors, dominators);
+        if if_conversion::run(self.function, &self.graph, &mut estimate) {
+            self.graph = Graph::new(self.function);
+            branches::tidy(self.function, &mut self.graph);
+            self.has_dead_code = true;
+        }
+        estimate
+    }
+
+    fn shape_accesses(&mut self, mut estimate: DivergenceEstimate) {
+        let Self { context, function, graph, .. } = self;
+        clobbers::mark_unclobbered_loads(context, function, graph);
+        let layout = graph.has_cycles().then(|| Layout::new(function));
+        if layout.is_some() {
+            loops::bound_counters(function, graph);
+        }
+        let plans = addresses::Plans::new(context, function, layout.as_ref(), &estimate);
+        let is_naive = self.is_naive;
+        let rewrote =
+            combine::run(context, function, graph, |combiner, instruction| match plans.emit(combiner, instruction) {
+                Some(pointer) => pointer,
+                None if is_naive => combiner.visit(instruction),
+                None => combiner.visit_lightly(instruction),
+            });
+        estimate.extend(function);
+        if merging::merge_accesses(context, function, &estimate) || rewrote || self.has_dead_code {
+            dead_code::remove(function);
+        }
+        if let Some(layout) = layout.filter(|_| plans.any_in_cycle) {
+            loops::hoist_invariants(function, &layout, graph);
         }
     }
 }

@@ -12,7 +12,7 @@ use wavelane_isa::{Format, Op};
 
 use self::terms::{Splitter, Term, Terms, largest_sum};
 use super::combine::Combiner;
-use super::graph::{Graph, all_instructions};
+use super::graph::all_instructions;
 use crate::Context;
 use crate::analysis::{Bounds, DivergenceEstimate, Layout};
 
@@ -42,52 +42,57 @@ struct Plan {
     needs_sharing: bool,
 }
 
-/// Returns whether anything changed. `layout` is needed if there are cycles.
-pub(super) fn regroup(
-    context: &Context,
-    function: &mut Function,
-    graph: &Graph,
-    layout: Option<&Layout>,
-    estimate: &DivergenceEstimate,
-) -> bool {
-    let mut depths = vec![0; if layout.is_some() { function.value_count() } else { 0 }];
-    for (layout, (node, block)) in
-        layout.into_iter().flat_map(|layout| layout.blocks().map(move |entry| (layout, entry)))
-    {
+/// The pointers that are to be computed anew.
+pub(super) struct Plans {
+    plans: Vec<Plan>,
+    /// For each value, the position of its plan, or one past the end.
+    positions: Vec<u32>,
+    pub any_in_cycle: bool,
+}
+
+impl Plans {
+    /// `layout` is needed if there are cycles.
+    pub fn new(context: &Context, function: &Function, layout: Option<&Layout>, estimate: &DivergenceEstimate) -> Self {
+        const UNSEEN: u32 = u32::MAX;
+        const UNCHANGED: u32 = UNSEEN - 1;
+        let depths = layout.map_or(Vec::new(), |layout| cycle_depths(function, layout));
+        let mut planner = Planner { context, function, estimate, depths, bounds: Bounds::new(context, function) };
+        let mut positions = vec![UNSEEN; function.value_count()];
+        let (mut plans, mut pointers) = (Vec::new(), Vec::new());
+        for pointer in all_instructions(function).filter_map(|access| function.pointer_operand(access)) {
+            if std::mem::replace(&mut positions[pointer.index()], UNCHANGED) == UNSEEN
+                && let Some(plan) = planner.plan(pointer)
+            {
+                plans.push(plan);
+                pointers.push(pointer);
+            }
+        }
+        let mut sharers: FxHashMap<&Shape, u32> = FxHashMap::default();
+        plans.iter().filter(|plan| plan.needs_sharing).for_each(|plan| *sharers.entry(&plan.shape).or_default() += 1);
+        let mut any_in_cycle = false;
+        for (position, (plan, pointer)) in (0..).zip(plans.iter().zip(pointers)) {
+            if !plan.needs_sharing || sharers[&plan.shape] > 1 {
+                positions[pointer.index()] = position;
+                any_in_cycle |= planner.depths.get(pointer.index()).is_some_and(|&depth| depth > 0);
+            }
+        }
+        Self { plans, positions, any_in_cycle }
+    }
+
+    /// The new form of `instruction`, if it has a plan.
+    #[inline]
+    pub fn emit(&self, combiner: &mut Combiner, instruction: Value) -> Option<Value> {
+        Some(self.plans.get(self.positions[instruction.index()] as usize)?.emit(combiner))
+    }
+}
+
+fn cycle_depths(function: &Function, layout: &Layout) -> Vec<u32> {
+    let mut depths = vec![0; function.value_count()];
+    for (node, block) in layout.blocks() {
         let depth = layout.cycle(layout.cycle_of(node)).depth;
         function.instructions(block).iter().for_each(|value| depths[value.index()] = depth);
     }
-    let mut planner = Planner { context, function, estimate, depths, bounds: Bounds::new(context, function) };
-    let mut is_seen = vec![false; function.value_count()];
-    let pointers = all_instructions(function).filter_map(|access| function.pointer_operand(access));
-    let plans: Vec<(Value, Plan)> = pointers
-        .filter(|pointer| {
-            function.opcode(*pointer) == Opcode::PtrAdd && !std::mem::replace(&mut is_seen[pointer.index()], true)
-        })
-        .filter_map(|pointer| Some((pointer, planner.plan(pointer)?)))
-        .collect();
-    let mut sharers: FxHashMap<&Shape, u32> = FxHashMap::default();
-    plans
-        .iter()
-        .filter(|(_, plan)| plan.needs_sharing)
-        .for_each(|(_, plan)| *sharers.entry(&plan.shape).or_default() += 1);
-    let mut chosen: Vec<Option<&Plan>> = Vec::new();
-    for (pointer, plan) in plans.iter().filter(|(_, plan)| !plan.needs_sharing || sharers[&plan.shape] > 1) {
-        chosen.resize(function.value_count(), None);
-        chosen[pointer.index()] = Some(plan);
-    }
-    if chosen.is_empty() {
-        return false;
-    }
-    let mut combiner = Combiner::new(context, function, graph);
-    for &block in graph.dominators.preorder() {
-        combiner.rewrite_block(block, |combiner, instruction| match chosen[instruction.index()] {
-            Some(plan) => plan.emit(combiner),
-            None => combiner.visit(instruction),
-        });
-    }
-    combiner.finish();
-    true
+    depths
 }
 
 struct Planner<'a> {
@@ -215,8 +220,13 @@ impl Plan {
             let offset = emit_step(combiner, step, excess, ty);
             pointer = combiner.binary(Opcode::PtrAdd, pointer, offset, self.flags);
         }
-        let constant = combiner.function.const_signed(ty, self.constant.wrapping_sub(self.excess.into()));
-        combiner.binary(Opcode::PtrAdd, pointer, constant, self.flags)
+        match self.constant.wrapping_sub(self.excess.into()) {
+            0 => pointer,
+            constant => {
+                let constant = combiner.function.const_signed(ty, constant);
+                combiner.binary(Opcode::PtrAdd, pointer, constant, self.flags)
+            }
+        }
     }
 }
 
@@ -226,17 +236,24 @@ fn emit_step(combiner: &mut Combiner, terms: &[Term], excess: u32, ty: Type) -> 
     let largest = largest_sum(terms).filter(|_| ty == Type::I64);
     let narrow_bits = largest.map_or(64, |largest| 64 - largest.leading_zeros());
     let (sum_type, flags) = if narrow_bits <= 32 + shift { (Type::I32, Flags::NUW) } else { (ty, Flags::empty()) };
-    let mut sum = combiner.int(sum_type, 0);
+    let mut sum = None;
     for term in terms {
         let extension = if term.extensions.unsigned { Opcode::ZExt } else { Opcode::SExt };
         let value = combiner.current(term.value);
         let value = combiner.convert(extension, value, sum_type);
         let scale = if narrow_bits <= 32 { term.scale } else { term.scale >> shift };
         let opcode = if scale < 0 { Opcode::Sub } else { Opcode::Add };
-        let scaled = combiner.with_constant(Opcode::Mul, value, scale.unsigned_abs(), flags);
-        sum = combiner.binary(opcode, sum, scaled, flags);
+        let scaled = combiner.scaled(value, scale.unsigned_abs(), flags);
+        sum = Some(match sum {
+            None if scale >= 0 => scaled,
+            _ => {
+                let earlier = sum.unwrap_or_else(|| combiner.int(sum_type, 0));
+                combiner.binary(opcode, earlier, scaled, flags)
+            }
+        });
     }
-    let sum = combiner.with_constant(Opcode::Add, sum, excess.into(), flags);
+    let sum = sum.expect("a step has a term");
+    let sum = if excess == 0 { sum } else { combiner.with_constant(Opcode::Add, sum, excess.into(), flags) };
     let sum = combiner.convert(Opcode::ZExt, sum, ty);
-    if narrow_bits <= 32 { sum } else { combiner.with_constant(Opcode::Shl, sum, shift.into(), Flags::empty()) }
+    if narrow_bits <= 32 { sum } else { combiner.scaled(sum, 1 << shift, Flags::empty()) }
 }

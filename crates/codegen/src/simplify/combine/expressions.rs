@@ -24,7 +24,7 @@ pub(super) struct Expressions {
 
 impl Expressions {
     pub fn new(expected: usize) -> Self {
-        Self { slots: vec![EMPTY; (2 * expected + 8).next_power_of_two()], count: 0 }
+        Self { slots: vec![EMPTY; (expected + 8).next_power_of_two()], count: 0 }
     }
 
     /// Returns an available instruction equal to `instruction`, or else records that one for later.
@@ -35,9 +35,6 @@ impl Expressions {
         instruction: Value,
         is_available: impl Fn(Value) -> bool,
     ) -> Option<Value> {
-        if !depends_only_on_operands(function, instruction) {
-            return None;
-        }
         let hash = hash_of(function, instruction);
         let index = self.probe(hash, |known| are_equal(function, known, instruction));
         let known = self.slots[index];
@@ -74,7 +71,7 @@ impl Expressions {
 }
 
 #[inline]
-fn depends_only_on_operands(function: &Function, instruction: Value) -> bool {
+pub(super) fn depends_only_on_operands(function: &Function, instruction: Value) -> bool {
     match function.opcode(instruction) {
         Opcode::Load => reads_unchanged_memory(function, instruction),
         _ => is_pure(function, instruction),

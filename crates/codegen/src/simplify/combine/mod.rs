@@ -12,12 +12,13 @@ mod loads;
 mod logic;
 mod vectors;
 
+use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use wavelane_ir::{Block, EntityRef, Flags, Function, Intrinsic, Opcode, Origin, Payload, Replacements, Type, Value};
 
 pub(super) use self::constants::{compare_constants, holds};
-use self::expressions::Expressions;
 pub(super) use self::expressions::is_pure;
+use self::expressions::{Expressions, depends_only_on_operands};
 use self::loads::KnownMemory;
 pub(super) use self::logic::inverse_opcode;
 use super::graph::Graph;
@@ -26,12 +27,21 @@ use crate::Context;
 /// How deeply the instructions that rules build are themselves rewritten.
 const MAX_NESTING: u32 = 8;
 
-pub(super) fn run(context: &Context, function: &mut Function, graph: &Graph) {
+/// Passes each instruction to `visit`, which places it or returns the value that replaces it. Returns whether anything
+/// new was built, which may have left dead code.
+pub(super) fn run<'a>(
+    context: &'a Context<'a>,
+    function: &'a mut Function,
+    graph: &'a Graph,
+    mut visit: impl FnMut(&mut Combiner<'a>, Value) -> Value,
+) -> bool {
+    let value_count = function.value_count();
     let mut combiner = Combiner::new(context, function, graph);
     for &block in graph.dominators.preorder() {
-        combiner.rewrite_block(block, Combiner::visit);
+        combiner.rewrite_block(block, &mut visit);
     }
     combiner.finish();
+    combiner.function.value_count() > value_count
 }
 
 /// Rebuilds blocks in dominator order, simplifying each instruction as it is placed.
@@ -43,7 +53,7 @@ pub(super) struct Combiner<'a> {
     expressions: Expressions,
     memory: KnownMemory,
     /// For each instruction that has been placed, its block.
-    homes: Vec<Option<Block>>,
+    homes: Vec<PackedOption<Block>>,
     /// For each condition, the last block found to be entered only if it has this truth.
     conditions: FxHashMap<Value, (Block, bool)>,
     block: Block,
@@ -53,14 +63,14 @@ pub(super) struct Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
-    pub fn new(context: &'a Context<'a>, function: &'a mut Function, graph: &'a Graph) -> Self {
+    fn new(context: &'a Context<'a>, function: &'a mut Function, graph: &'a Graph) -> Self {
         Self {
             context,
             graph,
             replacements: Replacements::new(),
             expressions: Expressions::new(function.instruction_count()),
             memory: KnownMemory::default(),
-            homes: vec![None; function.value_count()],
+            homes: vec![PackedOption::default(); function.value_count()],
             conditions: FxHashMap::default(),
             block: Block::ENTRY,
             placed: Vec::new(),
@@ -70,8 +80,7 @@ impl<'a> Combiner<'a> {
         }
     }
 
-    /// Passes each instruction to `visit`, which places it or returns the value that replaces it.
-    pub fn rewrite_block(&mut self, block: Block, mut visit: impl FnMut(&mut Self, Value) -> Value) {
+    fn rewrite_block(&mut self, block: Block, mut visit: impl FnMut(&mut Self, Value) -> Value) {
         if self.graph.predecessors.of(block) != [self.block] {
             self.memory.forget_all();
         }
@@ -89,12 +98,13 @@ impl<'a> Combiner<'a> {
             }
         }
         instructions.clear();
-        instructions.append(&mut self.placed);
+        instructions.extend_from_slice(&self.placed);
+        self.placed.clear();
         *self.function.instructions_mut(block) = instructions;
     }
 
     /// Only phis can name a value that was replaced after they were placed.
-    pub fn finish(mut self) {
+    fn finish(&mut self) {
         for block in self.function.blocks() {
             for index in 0..self.function.phis(block).len() {
                 self.replacements.rewrite_operands(self.function, self.function.instructions(block)[index]);
@@ -103,21 +113,41 @@ impl<'a> Combiner<'a> {
     }
 
     /// Returns the simplest known form of `instruction`, which is placed if it is that itself.
-    #[inline]
     pub fn visit(&mut self, instruction: Value) -> Value {
-        let rewritten = if self.nesting < MAX_NESTING { self.apply_rules(instruction) } else { None };
-        if let Some(value) = rewritten.or_else(|| self.find_equal(instruction)) {
+        if self.nesting < MAX_NESTING
+            && let Some(value) = self.apply_rules(instruction)
+        {
             return value;
         }
-        self.memory.observe(self.context, self.function, instruction);
+        if !depends_only_on_operands(self.function, instruction) {
+            self.memory.observe(self.context, self.function, instruction);
+        } else if let Some(earlier) = self.find_equal(instruction) {
+            return earlier;
+        }
         self.place(instruction)
     }
 
+    /// For optimized IR: visits only the arithmetic that `getelementptr` becomes, and what changes to the graph leave.
+    /// It ignores memory, so loads must not be visited in the same walk.
+    #[inline]
+    pub fn visit_lightly(&mut self, instruction: Value) -> Value {
+        let data = &self.function[instruction];
+        let is_candidate = match data.opcode {
+            Opcode::PtrAdd | Opcode::Phi | Opcode::CondBr | Opcode::Intrinsic(Intrinsic::WavefrontSize) => true,
+            Opcode::Shl | Opcode::Mul => data.ty == Type::I64 || data.flags.intersects(Flags::NSW | Flags::NUW),
+            Opcode::SExt | Opcode::ZExt => data.ty == Type::I64,
+            Opcode::Select => data.ty == Type::I1,
+            _ => false,
+        };
+        if is_candidate { self.visit(instruction) } else { self.place(instruction) }
+    }
+
+    #[inline]
     fn place(&mut self, instruction: Value) -> Value {
         if self.homes.len() <= instruction.index() {
-            self.homes.resize(self.function.value_count(), None);
+            self.homes.resize(2 * instruction.index(), PackedOption::default());
         }
-        self.homes[instruction.index()] = Some(self.block);
+        self.homes[instruction.index()] = self.block.into();
         self.placed.push(instruction);
         instruction
     }
@@ -156,7 +186,8 @@ impl<'a> Combiner<'a> {
     #[inline]
     fn find_equal(&mut self, instruction: Value) -> Option<Value> {
         let (homes, dominators, block) = (&self.homes, &self.graph.dominators, self.block);
-        let is_available = |value: Value| homes[value.index()].is_some_and(|home| dominators.dominates(home, block));
+        let is_available =
+            |value: Value| homes[value.index()].expand().is_some_and(|home| dominators.dominates(home, block));
         let earlier = self.expressions.find_or_insert(self.function, instruction, is_available)?;
         let flags = self.function.flags(instruction);
         self.function[earlier].flags &= flags;
@@ -169,8 +200,8 @@ impl<'a> Combiner<'a> {
         let operands = function.operands(phi);
         let mut defined = operands.iter().copied().filter(|&value| value != phi && !function.is_undefined(value));
         let Some(first) = defined.next() else { return Some(self.function.const_undef(self.function.ty(phi))) };
-        let is_available = match self.homes.get(first.index()) {
-            Some(&Some(home)) => home != self.block && self.graph.dominators.dominates(home, self.block),
+        let is_available = match self.homes.get(first.index()).and_then(|home| home.expand()) {
+            Some(home) => home != self.block && self.graph.dominators.dominates(home, self.block),
             _ => !function.opcode(first).is_instruction(),
         };
         (is_available && defined.all(|value| value == first)).then_some(first)
@@ -208,6 +239,16 @@ impl<'a> Combiner<'a> {
     pub fn with_constant(&mut self, opcode: Opcode, left: Value, bits: u64, flags: Flags) -> Value {
         let right = self.int(self.function.ty(left), bits);
         self.binary(opcode, left, right, flags)
+    }
+
+    pub fn scaled(&mut self, value: Value, factor: u64, flags: Flags) -> Value {
+        match factor {
+            1 => value,
+            _ if factor.is_power_of_two() && factor.ilog2() < self.function.ty(value).bits() => {
+                self.with_constant(Opcode::Shl, value, factor.ilog2().into(), flags)
+            }
+            _ => self.with_constant(Opcode::Mul, value, factor, flags),
+        }
     }
 
     /// A cast; `operand` itself if it has the type already.
