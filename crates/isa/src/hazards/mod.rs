@@ -59,11 +59,6 @@ impl Target {
         }
     }
 
-    /// Two moves can issue together whatever the banks of their sources.
-    pub fn dual_moves_use_separate_ports(self) -> bool {
-        self.generation() >= Generation::Gfx12
-    }
-
     /// Whether stores gain from standing in a clause, as loads do.
     pub fn clauses_help_stores(self) -> bool {
         self.generation() >= Generation::Gfx11
