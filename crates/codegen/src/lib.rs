@@ -10,6 +10,7 @@ mod lower;
 mod mir;
 mod pipeline;
 mod regalloc;
+mod schedule;
 mod select;
 pub mod simplify;
 mod wave;

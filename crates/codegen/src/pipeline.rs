@@ -9,7 +9,7 @@ use crate::analysis::{Layout, Uniformity};
 use crate::finish::Code;
 use crate::frame::Frame;
 use crate::regalloc::Allocation;
-use crate::{Context, lower, mir, regalloc, select, wave};
+use crate::{Context, lower, mir, regalloc, schedule, select, wave};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stage {
@@ -86,8 +86,12 @@ impl Pipeline<'_> {
         self.inspect(Stage::Wave, &function)?;
 
         let limits = regalloc::Limits::new(&context, self.options, function.reserved_sgprs);
+        let graph = self.timed(Stage::Regalloc, || regalloc::Graph::new(&function));
+        self.timed(Stage::Schedule, || schedule::run(&mut function, &graph, &limits));
+        self.inspect(Stage::Schedule, &function)?;
+
         let allocation = self
-            .timed(Stage::Regalloc, || regalloc::run(&mut function, &limits))
+            .timed(Stage::Regalloc, || regalloc::run(&mut function, &graph, &limits))
             .map_err(|shortage| self.error(shortage))?;
         self.print(Stage::Regalloc, allocation.display(&function));
         if self.options.verify {

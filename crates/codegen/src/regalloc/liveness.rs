@@ -20,17 +20,17 @@ pub(super) const FIRST_INSTRUCTION: u32 = 2;
 
 /// The points `start..end`. Overlapping segments of the same `value` hold the same bits, and can share a register.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
-pub(super) struct Segment {
+pub(crate) struct Segment {
     pub start: u32,
     pub end: u32,
     pub value: u32,
 }
 
 /// What liveness needs of the two CFGs, which spilling does not change.
-pub(super) struct Graph {
+pub(crate) struct Graph {
     /// For the thread and the wave CFG: where each block's predecessors start, and the predecessors.
     predecessors: [(Vec<u32>, Vec<u32>); 2],
-    pub loops: Loops,
+    pub(super) loops: Loops,
 }
 
 impl Graph {
@@ -65,7 +65,7 @@ impl Graph {
 
 /// A copy within one register file.
 #[derive(Clone, Copy)]
-pub(super) struct Move {
+pub(crate) struct Move {
     pub to: Run,
     pub from: Run,
     pub depth: u32,
@@ -87,7 +87,14 @@ struct Piece {
     previous: u32,
 }
 
-pub(super) struct Liveness {
+/// How many dwords of each file are live in a block.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BlockDemand {
+    pub peak: [u32; File::ALL.len()],
+    pub at_end: [u32; File::ALL.len()],
+}
+
+pub(crate) struct Liveness {
     /// The first point of each block, and then the number of points.
     pub block_starts: Vec<u32>,
     lives: Vec<DwordLife>,
@@ -95,6 +102,7 @@ pub(super) struct Liveness {
     pub moves: Vec<Move>,
     /// The point after each call, at which only callee-saved registers hold anything.
     pub calls: Vec<u32>,
+    demands: Vec<BlockDemand>,
     peaks: [u32; File::ALL.len()],
     peaks_across_calls: [u32; File::ALL.len()],
 }
@@ -102,13 +110,14 @@ pub(super) struct Liveness {
 impl Liveness {
     pub fn new(function: &Function, graph: &Graph) -> Self {
         let unseen = DwordLife { only: Segment::default(), first: NONE, count: 0 };
-        let (block_starts, segments, moves, calls, peaks, peaks_across_calls) = Default::default();
+        let (block_starts, segments, moves, calls, demands, peaks, peaks_across_calls) = Default::default();
         let mut live = Liveness {
             block_starts,
             lives: vec![unseen; function.dwords.len()],
             segments,
             moves,
             calls,
+            demands,
             peaks,
             peaks_across_calls,
         };
@@ -140,12 +149,20 @@ impl Liveness {
         }
     }
 
-    pub fn point_count(&self) -> u32 {
-        self.block_starts[self.block_starts.len() - 1]
+    #[inline]
+    pub fn is_live_at(&self, dword: usize, point: u32) -> bool {
+        let segments = self.segments(dword);
+        segments
+            .get(segments.partition_point(|segment| segment.end <= point))
+            .is_some_and(|segment| segment.start <= point)
     }
 
-    pub fn block_at(&self, point: u32) -> u32 {
-        self.block_starts.partition_point(|&start| start <= point) as u32 - 1
+    pub fn block_demand(&self, block: usize) -> BlockDemand {
+        self.demands[block]
+    }
+
+    pub fn point_count(&self) -> u32 {
+        self.block_starts[self.block_starts.len() - 1]
     }
 
     /// The most dwords of `file` that are live at once.
@@ -221,7 +238,6 @@ impl Liveness {
 
     fn measure(&mut self, function: &Function) {
         let mut changes = vec![[0i32; File::ALL.len()]; self.point_count() as usize + 1];
-        let mut across_calls = [0; File::ALL.len()];
         for (dword, data) in function.dwords.iter().enumerate() {
             for segment in self.segments(dword) {
                 changes[segment.start as usize][data.file as usize] += 1;
@@ -229,15 +245,22 @@ impl Liveness {
             }
         }
         let mut calls = self.calls.iter().peekable();
-        let mut demand = [0; File::ALL.len()];
-        for (change, point) in changes.iter().zip(0..) {
-            demand = std::array::from_fn(|file| demand[file] + change[file]);
-            self.peaks = std::array::from_fn(|file| self.peaks[file].max(demand[file] as u32));
-            if calls.next_if_eq(&&point).is_some() {
-                across_calls = std::array::from_fn(|file| across_calls[file].max(demand[file] as u32));
+        let higher = |left: [u32; File::ALL.len()], right: [u32; File::ALL.len()]| {
+            std::array::from_fn(|file| left[file].max(right[file]))
+        };
+        let mut demand = [0u32; File::ALL.len()];
+        for points in self.block_starts.windows(2) {
+            let mut peak = [0; File::ALL.len()];
+            for point in points[0]..points[1] {
+                demand = std::array::from_fn(|file| demand[file].wrapping_add_signed(changes[point as usize][file]));
+                peak = higher(peak, demand);
+                if calls.next_if_eq(&&point).is_some() {
+                    self.peaks_across_calls = higher(self.peaks_across_calls, demand);
+                }
             }
+            self.peaks = higher(self.peaks, peak);
+            self.demands.push(BlockDemand { peak, at_end: demand });
         }
-        self.peaks_across_calls = across_calls;
     }
 }
 

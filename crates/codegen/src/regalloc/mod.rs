@@ -28,6 +28,7 @@ use crate::mir::{File, Function, Operand, Run};
 
 pub(crate) use check::check;
 pub(crate) use limits::{Limits, is_callee_saved};
+pub(crate) use liveness::{Graph, Liveness};
 
 /// Each round aims further below the limits. The last keeps next to nothing in registers.
 const TARGET_PERCENTS: [u32; 8] = [100, 96, 90, 80, 65, 50, 25, 0];
@@ -104,10 +105,9 @@ impl fmt::Display for OutOfRegisters {
     }
 }
 
-pub(crate) fn run(function: &mut Function, limits: &Limits) -> Result<Allocation, OutOfRegisters> {
-    let graph = liveness::Graph::new(function);
+pub(crate) fn run(function: &mut Function, graph: &Graph, limits: &Limits) -> Result<Allocation, OutOfRegisters> {
     let mut slots = spill::Slots::default();
-    let mut live = liveness::Liveness::new(function, &graph);
+    let mut live = Liveness::new(function, graph);
     // How many rounds each file has failed.
     let mut failures = [0; File::ALL.len()];
     loop {
@@ -122,8 +122,8 @@ pub(crate) fn run(function: &mut Function, limits: &Limits) -> Result<Allocation
                 || live.peak_across_calls(file) > target.across_calls
                 || (percent < 100 && live.has_calls())
             {
-                spill::run(function, &graph, &live, file, target, &mut slots);
-                live = liveness::Liveness::new(function, &graph);
+                spill::run(function, graph, &live, file, target, &mut slots);
+                live = Liveness::new(function, graph);
             }
         }
         let cautious = failures.map(|count| count >= 3);

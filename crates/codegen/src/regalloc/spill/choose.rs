@@ -217,10 +217,8 @@ impl Sweep<'_> {
     /// Keeps a dword that an instruction has just touched if it is still live at `point`, and releases it otherwise.
     fn update(&mut self, dword: usize, point: u32) {
         let state = self.result.dwords[dword];
-        let segments = self.live.segments(dword);
-        let segment = segments.get(segments.partition_point(|segment| segment.end <= point));
         let stays = match state.evicted_from {
-            NEVER => segment.is_some_and(|segment| segment.start <= point),
+            NEVER => self.live.is_live_at(dword, point),
             _ => state.next_use < state.use_end && self.result.uses[state.next_use as usize].block == self.block,
         };
         if stays { self.admit(dword) } else { self.release(dword) }
