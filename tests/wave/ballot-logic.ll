@@ -1,0 +1,26 @@
+; Combinations of comparisons stay in masks, and their SCC decides the branch.
+; launch: 64 u32[64] u32[64]=iota i32=5
+; launch: 64 u32[64] u32[64]=random i32=3
+; launch: 7 u32[64] u32[64]=random i32=1
+; lacks: s_cmp
+; lacks: v_cndmask
+; lacks: exec
+
+define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %n) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  %from = getelementptr i32, ptr addrspace(1) %in, i32 %id
+  %x = load i32, ptr addrspace(1) %from
+  %c = icmp ugt i32 %x, 40
+  %d = icmp ult i32 %id, 50
+  %both = and i1 %c, %d
+  %ballot = call i64 @llvm.amdgcn.ballot.i64(i1 %both)
+  %any = icmp ne i64 %ballot, 0
+  br i1 %any, label %then, label %done
+then:
+  %old1 = atomicrmw add ptr addrspace(1) %to, i32 1 monotonic
+  br label %done
+done:
+  ret void
+}

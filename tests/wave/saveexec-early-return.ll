@@ -1,0 +1,26 @@
+; The saved EXEC holds lanes that return inside the `if`, so it cannot be the mask of the join.
+; launch: 64 u32[64] u32[64]=random i32=0
+; launch: 4 u32[4] u32[4]=iota i32=0
+; expect 0: 10 11 10 1001
+
+define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %n) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  %from = getelementptr i32, ptr addrspace(1) %in, i32 %id
+  %x = load i32, ptr addrspace(1) %from
+  %c.bit = and i32 %x, 1
+  %c = icmp ne i32 %c.bit, 0
+  br i1 %c, label %then, label %join
+then:
+  %old1 = atomicrmw add ptr addrspace(1) %to, i32 1 monotonic
+  %d.bit = and i32 %x, 2
+  %d = icmp ne i32 %d.bit, 0
+  br i1 %d, label %leave, label %join
+leave:
+  %old1000 = atomicrmw add ptr addrspace(1) %to, i32 1000 monotonic
+  ret void
+join:
+  %old10 = atomicrmw add ptr addrspace(1) %to, i32 10 monotonic
+  ret void
+}
