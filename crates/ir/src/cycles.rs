@@ -56,6 +56,7 @@ impl Search {
 /// The compiler has an analysis of its own, so that the interpreter, which uses this one, can judge it.
 #[derive(Clone, Debug)]
 pub struct Cycles {
+    reverse_postorder: Vec<Block>,
     is_header: Vec<bool>,
     /// For each block, the header of the innermost cycle around it, apart from one that it heads.
     enclosing: Vec<Option<Block>>,
@@ -65,7 +66,10 @@ impl Cycles {
     pub fn new(function: &Function) -> Self {
         let (search, predecessors) = (Search::new(function), Predecessors::new(function));
         let count = function.block_count();
-        let mut cycles = Self { is_header: vec![false; count], enclosing: vec![None; count] };
+        let mut positions: Vec<usize> = (0..search.order.len()).collect();
+        positions.sort_by_key(|&position| std::cmp::Reverse(search.end[position]));
+        let reverse_postorder = positions.into_iter().map(|position| search.order[position]).collect();
+        let mut cycles = Self { reverse_postorder, is_header: vec![false; count], enclosing: vec![None; count] };
         // Union-find: leads from a block to the header of the outermost cycle found so far around it.
         let mut outermost: Vec<Block> = function.blocks().collect();
         // For each header, the blocks outside its cycle that branch into it.
@@ -97,6 +101,11 @@ impl Cycles {
             }
         }
         cycles
+    }
+
+    /// The reachable blocks, in the reverse postorder of the search that chose the headers.
+    pub fn reverse_postorder(&self) -> &[Block] {
+        &self.reverse_postorder
     }
 
     pub fn is_header(&self, block: Block) -> bool {

@@ -1,0 +1,250 @@
+//! Loads, stores, atomics, copies and the stack.
+
+use wavelane_ir::{AddressSpace, Align, AtomicOp, Flags, IntPredicate, Intrinsic, Opcode, Payload, Type, Value};
+
+use super::{Step, float, integer};
+use crate::bits::{Cell, lanes};
+use crate::memory::{Region, pieces};
+use crate::real::Format;
+use crate::{FaultKind, Result};
+
+/// The most private memory of a lane.
+const MAX_STACK_BYTES: u64 = 1 << 20;
+
+/// An address, and the address space that it is in.
+type Pointer = (AddressSpace, u64);
+
+impl Step<'_> {
+    pub fn space_of(&self, pointer: Value) -> Result<AddressSpace> {
+        match self.function.ty(pointer).address_space() {
+            Some(space @ AddressSpace(0 | 1 | 3..=5)) => Ok(space),
+            _ => self.unsupported(format_args!("an access through {}", self.function.ty(pointer))),
+        }
+    }
+
+    /// The region that holds `size` bytes at `pointer`, and their position in it in bits.
+    #[inline]
+    pub(super) fn locate(
+        &mut self,
+        lane: usize,
+        pointer: Pointer,
+        size: u64,
+        writes: bool,
+    ) -> Result<(&mut Region, u64)> {
+        let (space, address) = pointer;
+        let found = self.state.memory.locate(&mut self.wave.private[lane], space, address, size);
+        let problem = match found.map(|(region, _)| writes && region.is_constant) {
+            Some(false) => {
+                let found = self.state.memory.locate(&mut self.wave.private[lane], space, address, size);
+                return Ok(found.map(|(region, offset)| (region, 8 * offset)).expect("it was just found"));
+            }
+            Some(true) => "is in constant memory",
+            None => "is outside the memory that exists",
+        };
+        let (verb, place) = (if writes { "write" } else { "read" }, self.describe(pointer));
+        Err(self.fault(FaultKind::Memory, lane, format!("a {verb} of {size} bytes at {place} {problem}")))
+    }
+
+    fn describe(&self, (space, address): Pointer) -> String {
+        // The nearest region, so that an access just before a buffer is told as such.
+        let number = address.wrapping_add(1 << 31) >> 32;
+        match self.dispatch.launch.buffers().nth((number as usize).wrapping_sub(1)) {
+            _ if space == AddressSpace::LOCAL => format!("LDS address {address}"),
+            _ if space == AddressSpace::PRIVATE => format!("private address {address}"),
+            Some((argument, _)) => format!("byte {} of args[{argument}]", address as i32),
+            None => format!("address {address:#x}"),
+        }
+    }
+
+    fn pointer(&mut self, pointer: Value, lane: usize) -> Result<Pointer> {
+        Ok((self.space_of(pointer)?, self.defined_value(pointer, lane, "an address")))
+    }
+
+    pub(super) fn load(&mut self) -> Result<()> {
+        let types = &self.dispatch.module.types;
+        let (pieces, size) = (pieces(types, self.ty()), types.store_size(self.ty()));
+        for lane in lanes(self.active) {
+            let pointer = self.pointer(self.operands()[0], lane)?;
+            for (row, piece) in (self.result_row()..).zip(&pieces) {
+                let (region, start) = self.locate(lane, pointer, size, false)?;
+                let cell = region.read(start + piece.position, piece.width);
+                self.set(row, lane, cell);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self) -> Result<()> {
+        let (types, ty) = (&self.dispatch.module.types, self.operand_type(0));
+        let (pieces, size) = (pieces(types, ty), types.store_size(ty));
+        let has_padding = pieces.iter().map(|piece| u64::from(piece.width)).sum::<u64>() != 8 * size;
+        for lane in lanes(self.active) {
+            let pointer = self.pointer(self.operands()[1], lane)?;
+            if has_padding {
+                // In practice an i1 is stored as a byte of 0 or 1; other padding may hold anything.
+                let (region, start) = self.locate(lane, pointer, size, true)?;
+                let range = start as usize / 8..(start / 8 + size) as usize;
+                region.bytes[range.clone()].fill(0);
+                region.undefined[range].fill(if ty == Type::I1 { 0 } else { u8::MAX });
+            }
+            for (row, piece) in (self.operand_row(0)..).zip(&pieces) {
+                let cell = self.get(row, lane);
+                let (region, start) = self.locate(lane, pointer, size, true)?;
+                region.write(start + piece.position, piece.width, cell);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn atomic_update(&mut self, operation: AtomicOp) -> Result<()> {
+        for lane in lanes(self.active) {
+            let pointer = self.pointer(self.operands()[0], lane)?;
+            self.update(lane, pointer, operation, self.operands()[1])?;
+        }
+        Ok(())
+    }
+
+    /// One lane's read-modify-write, whose result is the old value.
+    pub(super) fn update(&mut self, lane: usize, pointer: Pointer, operation: AtomicOp, operand: Value) -> Result<()> {
+        let ty = self.ty();
+        if ty.element_bits() > 64 || operation.is_float() != ty.element().is_float() && operation != AtomicOp::Xchg {
+            return self.unsupported(format_args!("an atomic `{}` of {ty}", operation.keyword()));
+        }
+        self.state.is_approximate |= matches!(operation, AtomicOp::FAdd | AtomicOp::FSub);
+        let (width, format) = (ty.element_bits(), self.format(ty));
+        for element in 0..ty.element_count() as usize {
+            let operand = self.get(self.row(operand) + element, lane);
+            let (region, start) = self.locate(lane, pointer, ty.bits().div_ceil(8).into(), true)?;
+            let position = start + element as u64 * u64::from(width);
+            let old = region.read(position, width);
+            region.write(position, width, updated(operation, format, old, operand));
+            self.set(self.result_row() + element, lane, old);
+        }
+        Ok(())
+    }
+
+    pub(super) fn compare_exchange(&mut self) -> Result<()> {
+        for lane in lanes(self.active) {
+            let pointer = self.pointer(self.operands()[0], lane)?;
+            let succeeded = self.exchange_if_equal(lane, pointer, self.operands()[1], self.operands()[2])?;
+            self.set(self.result_row() + 1, lane, succeeded.truncated(1));
+        }
+        Ok(())
+    }
+
+    /// One lane's compare-and-swap. The old value goes to the result's first row; returns whether it matched.
+    pub(super) fn exchange_if_equal(
+        &mut self,
+        lane: usize,
+        pointer: Pointer,
+        expected: Value,
+        new: Value,
+    ) -> Result<Cell> {
+        let ty = self.function.ty(new);
+        if ty.bits() > 64 || !ty.is_scalar() {
+            return self.unsupported(format_args!("a compare-and-swap of {ty}"));
+        }
+        let (expected, new) = (self.get(self.row(expected), lane), self.get(self.row(new), lane));
+        let (region, position) = self.locate(lane, pointer, ty.bits().div_ceil(8).into(), true)?;
+        let old = region.read(position, ty.bits());
+        let matched = integer::compare(IntPredicate::Eq, Flags::empty(), ty.bits(), old, expected);
+        region.write(
+            position,
+            ty.bits(),
+            if matched.value != 0 { new } else { old }.poisoned_if(!matched.is_defined()),
+        );
+        self.set(self.result_row(), lane, old);
+        Ok(matched)
+    }
+
+    pub fn copy_memory(&mut self, lane: usize, destination: Pointer, source: Pointer, size: u64) -> Result<()> {
+        if size == 0 {
+            return Ok(());
+        }
+        let range = |position: u64| (position / 8) as usize..(position / 8 + size) as usize;
+        let (region, start) = self.locate(lane, source, size, false)?;
+        let (bytes, undefined) = (region.bytes[range(start)].to_vec(), region.undefined[range(start)].to_vec());
+        let (region, start) = self.locate(lane, destination, size, true)?;
+        region.bytes[range(start)].copy_from_slice(&bytes);
+        region.undefined[range(start)].copy_from_slice(&undefined);
+        Ok(())
+    }
+
+    /// `llvm.memcpy`, `llvm.memmove` and `llvm.memset`.
+    pub(super) fn transfer(&mut self, intrinsic: Intrinsic) -> Result<()> {
+        let [destination, source, length] = [0, 1, 2].map(|index| self.operands()[index]);
+        for lane in lanes(self.active) {
+            let size = self.defined_value(length, lane, "a length");
+            if size == 0 {
+                continue;
+            }
+            self.state.steps += size.min(1 << 32) / 4096;
+            let destination = self.pointer(destination, lane)?;
+            if intrinsic == Intrinsic::Memset {
+                let byte = self.get(self.row(source), lane);
+                let (region, start) = self.locate(lane, destination, size, true)?;
+                region.bytes[start as usize / 8..][..size as usize].fill(byte.value as u8);
+                region.undefined[start as usize / 8..][..size as usize].fill(byte.undefined as u8);
+            } else {
+                let source = self.pointer(source, lane)?;
+                self.copy_memory(lane, destination, source, size)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reserves undefined private memory at the same address in each active lane.
+    pub fn allocate(&mut self, size: u64, align: Align) -> Result<u64> {
+        let start = self.wave.stack_top.next_multiple_of(align.bytes());
+        let end = start.saturating_add(size);
+        if end > MAX_STACK_BYTES {
+            return Err(self.fault(FaultKind::Limit, self.first_lane(), "the stack grows past 1 MiB"));
+        }
+        for lane in lanes(self.active) {
+            self.wave.private[lane].renew(start as usize, end as usize);
+        }
+        self.wave.stack_top = end;
+        Ok(start)
+    }
+
+    pub(super) fn alloca(&mut self) -> Result<()> {
+        let Payload::Alloca { element, align } = self.function.payload(self.instruction) else { return Ok(()) };
+        let count = lanes(self.active).map(|lane| self.defined_value(self.operands()[0], lane, "a length")).max();
+        let address =
+            self.allocate(self.dispatch.module.types.size(element).saturating_mul(count.unwrap_or(0)), align)?;
+        self.fill(self.result_row(), Cell::defined(address));
+        Ok(())
+    }
+}
+
+/// What an atomic operation leaves in memory. `format` has the scalar type, float or not.
+fn updated(operation: AtomicOp, format: Format, old: Cell, operand: Cell) -> Cell {
+    let width = format.ty.bits();
+    let binary = |opcode| integer::binary(opcode, Flags::empty(), width, old, operand);
+    let extreme = |predicate| integer::extreme(predicate, width, old, operand);
+    let float = |intrinsic| float::combiner(intrinsic, format).map_or(old, |combine| combine(old, operand));
+    let derived = |value| Cell::derived(value, &[old, operand]);
+    match operation {
+        AtomicOp::Xchg => operand,
+        AtomicOp::Add => binary(Opcode::Add),
+        AtomicOp::Sub => binary(Opcode::Sub),
+        AtomicOp::And => binary(Opcode::And),
+        AtomicOp::Nand => Cell { value: !(old.value & operand.value), ..binary(Opcode::And) },
+        AtomicOp::Or => binary(Opcode::Or),
+        AtomicOp::Xor => binary(Opcode::Xor),
+        AtomicOp::SMax => extreme(IntPredicate::Sgt),
+        AtomicOp::SMin => extreme(IntPredicate::Slt),
+        AtomicOp::UMax => extreme(IntPredicate::Ugt),
+        AtomicOp::UMin => extreme(IntPredicate::Ult),
+        AtomicOp::FAdd => format.apply([old, operand], |[a, b]| a + b),
+        AtomicOp::FSub => format.apply([old, operand], |[a, b]| a - b),
+        AtomicOp::FMax => float(Intrinsic::MaxNum),
+        AtomicOp::FMin => float(Intrinsic::MinNum),
+        AtomicOp::FMaximum => float(Intrinsic::Maximum),
+        AtomicOp::FMinimum => float(Intrinsic::Minimum),
+        AtomicOp::UIncWrap => derived(if old.value >= operand.value { 0 } else { old.value + 1 }),
+        AtomicOp::UDecWrap => derived(old.value.wrapping_sub(1).min(operand.value)),
+        AtomicOp::USubCond => derived(old.value.checked_sub(operand.value).unwrap_or(old.value)),
+        AtomicOp::USubSat => derived(old.value.saturating_sub(operand.value)),
+    }
+}
