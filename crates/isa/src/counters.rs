@@ -129,12 +129,12 @@ impl Target {
 pub struct Wait([u8; Counter::COUNT]);
 
 /// Some bits of a counter in a wait's 16-bit field: its shift there, its width, and its shift within the count.
-type Field = (Counter, u8, u8, u8);
+pub(crate) type Field = (Counter, u8, u8, u8);
 
 /// The instructions that wait, with those that cover most first.
-fn wait_instructions(target: Target) -> &'static [(Op, &'static [Field])] {
+pub(crate) fn wait_instructions(generation: Generation) -> &'static [(Op, &'static [Field])] {
     use Counter::*;
-    match target.generation() {
+    match generation {
         Generation::Gfx8 => &[(Op::s_waitcnt, &[(Load, 0, 4, 0), (Export, 4, 3, 0), (Lds, 8, 4, 0)])],
         Generation::Gfx9 => &[(Op::s_waitcnt, &[(Load, 0, 4, 0), (Export, 4, 3, 0), (Lds, 8, 4, 0), (Load, 14, 2, 4)])],
         Generation::Gfx10 => &[
@@ -222,7 +222,7 @@ impl Wait {
         if inst.op == Op::s_wait_idle {
             return Some(Wait::zero(target, &Counter::ALL));
         }
-        let (_, fields) = wait_instructions(target).iter().find(|(op, _)| *op == inst.op)?;
+        let (_, fields) = wait_instructions(target.generation()).iter().find(|(op, _)| *op == inst.op)?;
         if inst.srcs[0].as_reg().is_some_and(|added| added.first != Reg::NULL) {
             return None;
         }
@@ -241,7 +241,7 @@ impl Wait {
 
     /// Gives the fewest instructions that do this wait. Counts must be below their counters' limits.
     pub fn for_each_inst(mut self, target: Target, mut emit: impl FnMut(Inst)) {
-        for &(op, fields) in wait_instructions(target) {
+        for &(op, fields) in wait_instructions(target.generation()) {
             if self.is_none() {
                 return;
             }

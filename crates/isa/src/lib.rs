@@ -14,6 +14,7 @@ mod modifiers;
 mod op;
 mod reg;
 mod target;
+mod text;
 
 pub use constant::{Constant, is_inline, literal_word};
 pub use encoding::{Decoded, decode, decode_all, encode, encode_all, encode_dual, encoded_size, fits_short_form};
@@ -24,3 +25,4 @@ pub use modifiers::{Cache, Dpp, Dpp8, DppControl, InstFlags, Mfma, Modifiers, Om
 pub use op::{Abilities, Accepts, Format, Implicit, Op, OpFlags, OpInfo, OperandInfo, OperandType, Unit};
 pub use reg::{Reg, RegRange};
 pub use target::{Features, Generation, InstructionSet, PROCESSORS, Processor, Setting, Target};
+pub use text::{Printed, print};

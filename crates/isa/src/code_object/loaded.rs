@@ -22,7 +22,7 @@ pub struct CodeObject {
     /// In order of address, descriptors included.
     pub variables: Vec<VariableInfo>,
     pub kernels: Vec<KernelInfo>,
-    /// What is left for the loader to patch.
+    /// What is left for the loader to patch, in order of address.
     pub relocations: Vec<LoadRelocation>,
 }
 

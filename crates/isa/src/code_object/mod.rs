@@ -1,7 +1,13 @@
 //! HSA code objects: [`Program`] is written, and [`CodeObject`] is read.
 
+mod assembly;
 mod descriptor;
+mod disassembly;
+mod elf;
+mod layout;
 mod line_reader;
+mod line_writer;
+mod link;
 mod loaded;
 mod metadata;
 mod program;

@@ -285,6 +285,7 @@ impl<'a> Reader<'a> {
                 object.relocations.push(LoadRelocation { address, kind: RelocationKind::Abs64, value });
             }
         }
+        object.relocations.sort_by_key(|relocation| relocation.address);
         object.sections.sort_by_key(|section| section.address);
         for [first, second] in object.sections.array_windows() {
             let apart = first.address + first.size <= second.address;
