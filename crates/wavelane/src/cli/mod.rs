@@ -2,6 +2,7 @@
 
 mod diagnostic;
 mod files;
+mod run;
 
 use std::ffi::OsString;
 
@@ -18,11 +19,16 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Run a kernel on the emulator
+    Run(run::Arguments),
+}
 
 impl Command {
     fn run(self) -> Result<Status, Error> {
-        match self {}
+        match self {
+            Self::Run(arguments) => run::main(arguments),
+        }
     }
 }
 
