@@ -271,7 +271,7 @@ impl Selector<'_> {
         self.cached_tuple(file, dwords)
     }
 
-    fn aligned_run(&self, dwords: &[Operand]) -> Option<Run> {
+    pub(super) fn aligned_run(&self, dwords: &[Operand]) -> Option<Run> {
         let run = self.leading_run(dwords).filter(|run| usize::from(run.count()) == dwords.len())?;
         self.function.dwords[run.first()]
             .offset

@@ -75,6 +75,10 @@ properties! { target;
     has_flat_scratch_pointer = target.generation >= Gfx9;
     /// Every atomic operation works on fine-grained memory, as long as its scope is the device.
     has_fine_grained_agent_atomics = target.is_cdna3() || target.generation >= Gfx12;
+    /// `v_min_*` and `v_max_*` follow the denormal mode.
+    min_max_flushes_denormals = target.generation >= Gfx9;
+    /// `v_sin_*` and `v_cos_*` take at most 256 turns.
+    has_narrow_trigonometry = target.generation == Gfx8;
     /// M0 bounds LDS addresses.
     lds_needs_m0 = target.generation == Gfx8;
     /// A `d16` load keeps the other half of its register.
