@@ -3,6 +3,7 @@
 mod family;
 mod fuzz;
 mod support;
+mod uniformity;
 
 use clap::Parser;
 
@@ -16,6 +17,8 @@ enum Task {
     Family(family::Arguments),
     /// Generate a suite's inputs, if they are not in the cache, and list them
     Inputs(support::suites::Arguments),
+    /// Compare our uniformity analysis with that of opt
+    Uniformity(uniformity::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -23,5 +26,6 @@ fn main() -> anyhow::Result<()> {
         Task::Fuzz(arguments) => fuzz::main(arguments),
         Task::Family(arguments) => family::main(arguments),
         Task::Inputs(arguments) => support::suites::main(arguments),
+        Task::Uniformity(arguments) => uniformity::main(arguments),
     }
 }

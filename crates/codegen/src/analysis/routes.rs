@@ -20,6 +20,7 @@ struct NodeFacts {
     awaited: bool,
     overtaken: bool,
     join: bool,
+    after_divergent_exit: bool,
     divergent: bool,
 }
 
@@ -94,6 +95,11 @@ impl Routes {
         self.nodes[node.index()].join
     }
 
+    /// Lanes that arrived at different times, by one edge or by several, may run this node together.
+    pub fn gathers_lanes(&self, node: Node) -> bool {
+        self.is_join(node) || self.nodes[node.index()].after_divergent_exit
+    }
+
     /// Lanes may leave this cycle in different iterations.
     pub fn has_divergent_exit(&self, cycle: Cycle) -> bool {
         self.farthest_wait[cycle.index()].is_some()
@@ -146,7 +152,7 @@ impl Routes {
 
     fn wait_outside(&mut self, layout: &Layout, cycle: Cycle, target: Node) {
         if !layout.contains(cycle, target) {
-            self.nodes[target.index()].join = true;
+            self.nodes[target.index()].after_divergent_exit = true;
             let farthest = &mut self.farthest_wait[cycle.index()];
             *farthest = Some(target).max(*farthest);
         }

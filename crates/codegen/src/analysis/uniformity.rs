@@ -279,10 +279,12 @@ fn is_partitioned(function: &Function, reduction: Value) -> bool {
 
 /// Work-items fill waves with X varying fastest.
 fn workitem_id_varies(context: &Context, dimension: usize) -> bool {
-    context.declaration.required_work_group_size.is_none_or(|size| {
-        let whole_groups =
-            context.declaration.attributes.flags.contains(wavelane_ir::FunctionFlags::UNIFORM_WORK_GROUP_SIZE);
-        let stride = size[..dimension].iter().fold(1u32, |stride, &extent| stride.wrapping_mul(extent));
-        size[dimension] > 1 && !(whole_groups && stride.is_multiple_of(context.target.wave_size()))
-    })
+    let is_alone = context.declaration.attributes.flat_work_group_size.is_some_and(|(_, most)| most == 1);
+    !is_alone
+        && context.declaration.required_work_group_size.is_none_or(|size| {
+            let whole_groups =
+                context.declaration.attributes.flags.contains(wavelane_ir::FunctionFlags::UNIFORM_WORK_GROUP_SIZE);
+            let stride = size[..dimension].iter().fold(1u32, |stride, &extent| stride.wrapping_mul(extent));
+            size[dimension] > 1 && !(whole_groups && stride.is_multiple_of(context.target.wave_size()))
+        })
 }

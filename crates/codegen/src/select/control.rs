@@ -54,7 +54,7 @@ struct Outgoing {
 impl Selector<'_> {
     pub(super) fn select_phi(&mut self, phi: Value) -> bool {
         let mut parts = self.phi_variable(phi, &[]);
-        let collected = self.uniformity.routes.is_join(self.node) && !self.is_uniform(phi);
+        let collected = self.uniformity.routes.gathers_lanes(self.node) && !self.is_uniform(phi);
         let mut index = 0;
         while index < parts.len() {
             if let Part::Dword(Operand::Run(first)) = parts[index] {
@@ -186,7 +186,7 @@ impl Selector<'_> {
         let mut variable = self.lanes(variable).mask.as_run().expect("a phi's variable is in registers");
         let phi_node = self.uniformity.defined_at(phi);
         let join = self.layout.edge_target(self.node, phi_node);
-        if self.is_uniform(phi) || !self.uniformity.routes.is_join(join) {
+        if self.is_uniform(phi) || !self.uniformity.routes.gathers_lanes(join) {
             return outgoing.masks.push(Inst::copy(variable, self.plain_mask(input)));
         }
         if join != phi_node {
