@@ -25,4 +25,4 @@ pub use modifiers::{Cache, Dpp, Dpp8, DppControl, InstFlags, Mfma, Modifiers, Om
 pub use op::{Abilities, Accepts, Format, Implicit, Op, OpFlags, OpInfo, OperandInfo, OperandType, Unit};
 pub use reg::{Reg, RegRange};
 pub use target::{Features, Generation, InstructionSet, PROCESSORS, Processor, Setting, Target};
-pub use text::{Printed, print};
+pub use text::{Assembly, Printed, assemble, parse, print};

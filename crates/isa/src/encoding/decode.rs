@@ -90,8 +90,7 @@ fn scalar_alu(operands: &mut OperandDecoder, bits: &mut u128, inst: &mut Inst) -
     let register = scalar::DST.take(bits);
     inst.defs[0] = operands.operand(register, info.defs[0])?;
     if matches!(info.format, Format::Sopk | Format::Sopp) {
-        let is_signed = info.is(OpFlags::BRANCH) || (info.format == Format::Sopk && inst.op.name().ends_with("_i32"));
-        inst.mods.offset = if is_signed { scalar::SIMM16.take_signed(bits) } else { scalar::SIMM16.take(bits) as i32 };
+        inst.mods.offset = inst.op.extend_simm16(scalar::SIMM16.take(bits) as u16);
         if info.tied_source().is_none() {
             let source = operands.operand(register, info.srcs[0])?;
             let is_absent = source.starts_at(Reg::NULL) && info.srcs[0].accepts.contains(Accepts::NONE);
@@ -118,4 +117,13 @@ pub(super) fn decode_sources(operands: &mut OperandDecoder, inst: &mut Inst, cod
         }
     }
     Ok(())
+}
+
+impl Op {
+    /// The value of `Modifiers::offset` for a 16-bit field.
+    pub(crate) fn extend_simm16(self, field: u16) -> i32 {
+        let is_signed =
+            self.info().is(OpFlags::BRANCH) || (self.info().format == Format::Sopk && self.name().ends_with("_i32"));
+        if is_signed { (field as i16).into() } else { field.into() }
+    }
 }

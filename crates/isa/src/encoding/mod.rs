@@ -10,7 +10,6 @@ mod fields;
 mod operands;
 
 pub use decode::{Decoded, decode, decode_all};
-pub(crate) use encode::{Encoded, encode_pair, encode_single};
 pub use encode::{encode, encode_all, encode_dual, encoded_size};
+pub(crate) use encode::{encode_pair, encode_single};
 pub use encode_vector::fits_short_form;
-pub(crate) use fields::cache_bits;

@@ -238,7 +238,8 @@ impl Target {
 
     /// The opcode that this processor spells `mnemonic`, or else one it has that another processor spells so.
     pub fn find_op(self, mnemonic: &str) -> Option<Op> {
-        let mut candidates = Op::spelled(mnemonic).filter(|&op| self.has(op));
-        candidates.clone().find(|&op| self.mnemonic(op) == mnemonic).or_else(|| candidates.next())
+        // Of the two meanings of `v_add_u32` and its like, the later one is the one without a carry.
+        let candidates = Op::spelled(mnemonic).filter(|&op| self.has(op));
+        candidates.clone().find(|&op| self.mnemonic(op) == mnemonic).or_else(|| candidates.last())
     }
 }
