@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand, each with an `Arguments` struct and a `main`.
 
+mod check;
 mod diagnostic;
 mod files;
 mod run;
@@ -22,12 +23,15 @@ struct CommandLine {
 enum Command {
     /// Run a kernel on the emulator
     Run(run::Arguments),
+    /// Prove that a code object keeps the hardware's rules on every path
+    Check(check::Arguments),
 }
 
 impl Command {
     fn run(self) -> Result<Status, Error> {
         match self {
             Self::Run(arguments) => run::main(arguments),
+            Self::Check(arguments) => check::main(arguments),
         }
     }
 }

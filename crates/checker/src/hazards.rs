@@ -1,0 +1,109 @@
+//! Proves that the pairs of instructions in the hazard table stand far enough apart, by following every path from
+//! each first instruction for as long as its hazard lasts.
+
+use crate::Category;
+use crate::function::Function;
+use crate::report::Report;
+use rustc_hash::FxHashSet;
+use wavelane_isa::Inst;
+use wavelane_isa::hazards::{Elapsed, Kinds, PARTIAL_FORWARDING, RULES, Remedy, Rule, Slots, Span};
+
+pub(crate) fn check(function: &Function, report: &mut Report) {
+    let present = function.footprints.iter().map(|footprint| footprint.kinds).collect();
+    let mut search = Search::default();
+    for rule in RULES.iter().filter(|rule| rule.can_arise(function.target, present)) {
+        for first in function.reachable().filter(|&first| function.footprints[first].is(rule.first.kinds)) {
+            search.run(function, rule, first, report);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Search {
+    /// Instructions still to visit, each with what lies between the first instruction and it.
+    waiting: Vec<(usize, Elapsed)>,
+    seen: FxHashSet<(usize, Elapsed)>,
+}
+
+impl Search {
+    fn run(&mut self, function: &Function, rule: &Rule, first: usize, report: &mut Report) {
+        self.seen.clear();
+        self.waiting.extend(function.successors(first).map(|next| (next, Elapsed::default())));
+        while let Some((index, elapsed)) = self.waiting.pop() {
+            if function.label(index).is_some() && !self.seen.insert((index, elapsed)) {
+                continue;
+            }
+            let footprint = &function.footprints[index];
+            let shortfall = rule.shortfall(function.target, &function.footprints[first], elapsed, footprint);
+            if shortfall > 0 && (!rule.is_partial_forwarding() || is_forwarded_partially(function, first, index)) {
+                let remedy = report.insert(remedy_inst(function, rule.remedy, shortfall, index));
+                report.add(Category::Hazard, Some(first), index, describe(rule, elapsed, shortfall), remedy);
+                continue;
+            }
+            // The search from a later first instruction finds all that this one would.
+            let is_superseded = rule.ignores_registers() && footprint.is(rule.first.kinds);
+            if let Some(elapsed) = rule.advance(elapsed, footprint).filter(|_| !is_superseded) {
+                self.waiting.extend(function.successors(index).map(|next| (next, elapsed)));
+            }
+        }
+    }
+}
+
+fn describe(rule: &Rule, elapsed: Elapsed, shortfall: u8) -> String {
+    match rule.remedy {
+        Remedy::Nops => {
+            format!("{} after {} of {} wait states", rule.summary, elapsed.steps, elapsed.steps + shortfall)
+        }
+        _ => rule.summary.to_owned(),
+    }
+}
+
+fn remedy_inst(function: &Function, remedy: Remedy, shortfall: u8, second: usize) -> Vec<Inst> {
+    let mut insts = Vec::new();
+    remedy.for_each_inst(shortfall, &function.insts[second], function.target, |inst| insts.push(inst));
+    insts
+}
+
+/// Whether some path leads from the VGPR write at `first`, through a scalar write of EXEC and a write of another of
+/// `second`'s sources, to `second`, within the limits of [`PARTIAL_FORWARDING`].
+fn is_forwarded_partially(function: &Function, first: usize, second: usize) -> bool {
+    #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+    enum Stage {
+        AfterFirstWrite,
+        AfterExecWrite,
+        AfterSecondWrite,
+    }
+    let sources =
+        || function.footprints[second].in_slots(Slots::SOURCES).filter(|source| source.span.overlaps(Span::VGPRS));
+    let writes =
+        |index: usize, source| function.footprints[index].in_slots(Slots::WRITES).any(|result| result.overlaps(source));
+    let mut waiting: Vec<_> = function.successors(first).map(|next| (next, Stage::AfterFirstWrite, 0)).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(visit @ (index, stage, valus)) = waiting.pop() {
+        if index == second && stage == Stage::AfterSecondWrite {
+            return true;
+        }
+        let footprint = &function.footprints[index];
+        let is_valu = footprint.is(Kinds::VALU);
+        let is_rewrite =
+            is_valu && sources().filter(|&source| writes(first, source)).all(|source| writes(index, source));
+        if !seen.insert(visit) || footprint.is(PARTIAL_FORWARDING.ended_by) || is_rewrite {
+            continue;
+        }
+        let writes_source = is_valu && sources().any(|source| writes(index, source));
+        let (stage, valus) = match stage {
+            Stage::AfterExecWrite | Stage::AfterSecondWrite if writes_source => (Stage::AfterSecondWrite, 0),
+            Stage::AfterFirstWrite if footprint.is(Kinds::SALU_EXEC_WRITE) => (Stage::AfterExecWrite, valus),
+            _ => (stage, valus + u8::from(is_valu)),
+        };
+        let limit = if stage == Stage::AfterSecondWrite {
+            PARTIAL_FORWARDING.before_read
+        } else {
+            PARTIAL_FORWARDING.between_writes
+        };
+        if valus <= limit {
+            waiting.extend(function.successors(index).map(|next| (next, stage, valus)));
+        }
+    }
+    false
+}
