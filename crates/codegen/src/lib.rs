@@ -8,6 +8,7 @@ mod frame;
 pub mod legalize;
 mod lower;
 mod mir;
+mod module;
 mod pipeline;
 mod regalloc;
 mod schedule;
@@ -18,6 +19,7 @@ mod wave;
 use wavelane_ir::{Declaration, Module};
 use wavelane_isa::Target;
 
+pub use module::{Output, compile};
 pub use pipeline::{Options, Stage, Trace};
 
 /// What a pass may read beside the body of the function that it works on.

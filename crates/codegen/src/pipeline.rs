@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use wavelane_ir::{Error, Value};
 
 use crate::analysis::{Layout, Uniformity};
-use crate::finish::Code;
-use crate::frame::Frame;
-use crate::regalloc::Allocation;
-use crate::{Context, lower, mir, regalloc, schedule, select, wave};
+use crate::finish::{Code, Finished, Finisher};
+use crate::frame::{Frame, Resources};
+use crate::module::{Plan, function_error};
+use crate::{Context, legalize, lower, mir, regalloc, schedule, select, simplify, wave};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stage {
@@ -51,10 +51,24 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub(crate) fn timed<T>(&mut self, options: &Options, stage: Stage, run: impl FnOnce() -> T) -> T {
+        let start = options.time_passes.then(Instant::now);
+        let result = run();
+        self.timings[stage as usize] += start.map_or(Duration::ZERO, |start| start.elapsed());
+        result
+    }
+
     pub(crate) fn append(&mut self, other: &Trace) {
         self.dumps.push_str(&other.dumps);
         self.timings.iter_mut().zip(other.timings).for_each(|(total, time)| *total += time);
     }
+}
+
+/// Memory that one function after another reuses.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    code: Code,
+    finisher: Finisher,
 }
 
 /// One function's trip through the stages.
@@ -65,17 +79,29 @@ pub(crate) struct Pipeline<'a> {
 }
 
 impl Pipeline<'_> {
-    /// From legal IR to instructions on real registers, which are appended to `code`.
+    /// Improves the IR, and leaves only what selection can translate.
+    pub fn prepare(&mut self, ir: &mut wavelane_ir::Function) -> Result<(Layout, Uniformity), Error> {
+        let context = self.context;
+        self.timed(Stage::Simplify, || simplify::run(&context, ir));
+        self.inspect_ir(Stage::Simplify, ir)?;
+
+        let analyses = self.timed(Stage::Legalize, || legalize::run(&context, ir))?;
+        self.inspect_ir(Stage::Legalize, ir)?;
+        Ok(analyses)
+    }
+
+    /// From legal IR to bytes.
     pub fn generate(
         &mut self,
         ir: &wavelane_ir::Function,
         layout: &Layout,
         uniformity: &Uniformity,
-        code: &mut Code,
-    ) -> Result<(mir::Function, Allocation), Error> {
+        plan: &Plan,
+        Buffers { code, finisher }: &mut Buffers,
+    ) -> Result<(Finished, Resources), Error> {
         let context = self.context;
         let (mut function, uses) = self.timed(Stage::Select, || {
-            let mut function = select::run(&context, ir, layout, uniformity)?;
+            let mut function = select::run(&context, plan, ir, layout, uniformity)?;
             let uses = mir::remove_dead_code(&mut function);
             Ok((function, uses))
         })?;
@@ -99,23 +125,35 @@ impl Pipeline<'_> {
         }
 
         let locate = |origin| if origin == mir::Inst::NO_ORIGIN { 0 } else { ir.origin(Value(origin)).location.0 };
-        self.timed(Stage::Finish, || {
-            lower::run(&function, &allocation, &Frame::new(&function, &allocation), locate, code)
+        let (frame, mut finished) = (Frame::new(&function, &allocation, plan.kernel.as_ref()), Finished::default());
+        let encoded = self.timed(Stage::Finish, || {
+            code.reset(is_kernel);
+            lower::run(&function, &allocation, &frame, locate, code);
+            finisher.run(code, context.target, &mut finished)
         });
-        Ok((function, allocation))
+        encoded.map_err(|error| self.error(error))?;
+        self.print(Stage::Finish, finished.listing(context.target));
+        Ok((finished, frame.resources))
     }
 
-    pub fn timed<T>(&mut self, stage: Stage, run: impl FnOnce() -> T) -> T {
-        let start = self.options.time_passes.then(Instant::now);
-        let result = run();
-        self.trace.timings[stage as usize] += start.map_or(Duration::ZERO, |start| start.elapsed());
-        result
+    fn timed<T>(&mut self, stage: Stage, run: impl FnOnce() -> T) -> T {
+        self.trace.timed(self.options, stage, run)
     }
 
     pub fn print(&mut self, stage: Stage, code: impl fmt::Display) {
         if self.options.print_after.contains(&stage) {
             let name = self.context.declaration.name.escape_debug();
             writeln!(self.trace.dumps, "; {name} after {}\n{code}", stage.name()).expect("writing to a string");
+        }
+    }
+
+    fn inspect_ir(&mut self, stage: Stage, ir: &wavelane_ir::Function) -> Result<(), Error> {
+        let module = self.context.module;
+        self.print(stage, fmt::from_fn(|f| f.write_str(&wavelane_ir::print_function(module, ir))));
+        if self.options.verify {
+            wavelane_ir::verify_function(module, ir).map_err(|problem| self.internal_error(stage, problem))
+        } else {
+            Ok(())
         }
     }
 
@@ -133,7 +171,6 @@ impl Pipeline<'_> {
     }
 
     fn error(&self, message: impl fmt::Display) -> Error {
-        let declaration = self.context.declaration;
-        Error::new(declaration.line, format!("in function `{}`: {message}", declaration.name.escape_debug()))
+        function_error(self.context.declaration, message)
     }
 }

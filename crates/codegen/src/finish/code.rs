@@ -1,8 +1,9 @@
 //! What the last stage receives, a function in physical registers, and what it returns.
 
+use std::fmt;
 use std::num::NonZeroU32;
 use std::ops::Range;
-use wavelane_isa::Inst;
+use wavelane_isa::{Inst, Target};
 
 /// A function after register allocation, with no waits or hazard fixes yet.
 ///
@@ -137,4 +138,14 @@ pub struct Finished {
     pub lines: Vec<(u32, u32)>,
     /// The offset of each block of the input.
     pub block_offsets: Vec<u32>,
+}
+
+impl Finished {
+    /// The instructions, one a line, each after its offset.
+    pub fn listing(&self, target: Target) -> impl fmt::Display {
+        fmt::from_fn(move |f| match wavelane_isa::decode_all(target, &self.bytes) {
+            Ok(insts) => insts.iter().try_for_each(|(offset, inst)| writeln!(f, "{offset:6x}  {}", wavelane_isa::print(target, inst))),
+            Err(error) => write!(f, "{error}"),
+        })
+    }
 }

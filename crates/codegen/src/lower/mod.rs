@@ -15,7 +15,7 @@ pub(crate) use copies::copy;
 struct Lowering<'a> {
     function: &'a Function,
     allocation: &'a Allocation,
-    frame: &'a Frame,
+    frame: &'a Frame<'a>,
     code: &'a mut Code,
 }
 
@@ -38,12 +38,17 @@ pub(crate) fn run(
             frame.prologue(lowering.code);
         }
         let mut note = Note::default();
-        for inst in &function.blocks[index as usize].insts {
+        let insts = &function.blocks[index as usize].insts;
+        for (done, inst) in insts.iter().enumerate() {
             note = Note::new(locate(inst.origin), facts(inst.marks));
-            lowering.lower(inst, note);
+            lowering.lower(inst, &insts[done + 1..], note);
         }
         flow.branch(position, |inst| lowering.code.push(inst, Note::new(note.location, Facts::empty())));
     }
+}
+
+fn is_scc_live(following: &[Inst]) -> bool {
+    following.iter().find(|inst| inst.reads_scc() || inst.writes_scc()).is_some_and(Inst::reads_scc)
 }
 
 fn facts(marks: Marks) -> Facts {
@@ -77,7 +82,7 @@ impl Lowering<'_> {
     }
 
     #[inline]
-    fn lower(&mut self, inst: &Inst, note: Note) {
+    fn lower(&mut self, inst: &Inst, following: &[Inst], note: Note) {
         let (defs, srcs) = (inst.defs.map(|def| self.physical(def)), inst.srcs.map(|source| self.physical(source)));
         match (inst.opcode, defs[0], srcs[0]) {
             _ if self.vanishes(inst) => {}
@@ -99,14 +104,14 @@ impl Lowering<'_> {
                 copy(self.function.target, to, from, |inst| self.code.push(inst, note))
             }
             (Opcode::Spill, _, isa::Operand::Reg(range)) | (Opcode::Reload, isa::Operand::Reg(range), _) => {
-                self.transfer(range, inst.mods.offset as u32, inst.opcode == Opcode::Spill, note);
+                self.transfer(range, inst.mods.offset as u32, inst.opcode == Opcode::Spill, following, note);
             }
             _ => unreachable!("{inst} is left after the wave transform"),
         }
     }
 
     /// Moves registers to or from the spill slots that start at `slot`.
-    fn transfer(&mut self, range: RegRange, slot: u32, is_store: bool, note: Note) {
+    fn transfer(&mut self, range: RegRange, slot: u32, is_store: bool, following: &[Inst], note: Note) {
         for (reg, done) in range.iter().zip(0u8..) {
             let data = isa::Operand::from(reg);
             match self.allocation.spill_place(self.function, File::of(reg), slot + u32::from(done)) {
@@ -132,6 +137,7 @@ impl Lowering<'_> {
                         RegRange::new(reg, range.count - done),
                         offset,
                         is_store,
+                        || is_scc_live(following),
                         note,
                         self.code,
                     );

@@ -71,6 +71,14 @@ pub struct Inst {
 
 const _: () = assert!(size_of::<Inst>() == 68);
 
+impl From<wavelane_isa::Inst> for Inst {
+    fn from(inst: wavelane_isa::Inst) -> Inst {
+        Inst::new(inst.op, &inst.defs.map(Operand::from), &inst.srcs.map(Operand::from))
+            .with_form(inst.form)
+            .with_mods(inst.mods)
+    }
+}
+
 impl Inst {
     pub const NO_ORIGIN: u32 = u32::MAX;
 
@@ -155,6 +163,10 @@ impl Inst {
         let is_exec =
             |def: &Operand| matches!(def, Operand::Reg(range) if matches!(range.first, Reg::EXEC_LO | Reg::EXEC_HI));
         self.defs.iter().any(is_exec) || self.info().is_some_and(|info| info.writes.contains(Implicit::EXEC))
+    }
+
+    pub fn writes_m0(&self) -> bool {
+        self.defs[0] == Reg::M0.into() || self.info().is_some_and(|info| info.writes.contains(Implicit::M0))
     }
 
     /// Whether this does anything beyond defining its virtual registers and SCC.

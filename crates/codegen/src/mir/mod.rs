@@ -73,6 +73,11 @@ pub struct Function {
     pub fixups: Vec<Fixup>,
     /// Bytes of scratch per lane: allocas first, then spill slots.
     pub frame_bytes: u32,
+    /// The register that points to the frame. A kernel has none: its frame starts at zero.
+    pub frame_base: Option<Reg>,
+    pub has_calls: bool,
+    /// The body moves the stack pointer.
+    pub has_dynamic_stack: bool,
     /// More dwords were asked for than a [`Run`] can number, so the code is meaningless.
     pub overflowed: bool,
 }
@@ -80,7 +85,20 @@ pub struct Function {
 impl Function {
     pub fn new(target: Target) -> Self {
         let (blocks, dwords, fixed, hints, fixups) = Default::default();
-        Function { target, blocks, dwords, fixed, hints, reserved_sgprs: 0, fixups, frame_bytes: 0, overflowed: false }
+        Function {
+            target,
+            blocks,
+            dwords,
+            fixed,
+            hints,
+            reserved_sgprs: 0,
+            fixups,
+            frame_bytes: 0,
+            frame_base: None,
+            has_calls: false,
+            has_dynamic_stack: false,
+            overflowed: false,
+        }
     }
 
     /// A new tuple of at most [`Run::MAX_COUNT`] dwords.
@@ -142,6 +160,11 @@ impl Function {
         let offset = self.frame_bytes.checked_next_multiple_of(align).unwrap_or(u32::MAX);
         self.frame_bytes = offset.saturating_add(bytes);
         offset
+    }
+
+    /// Whether anything is put on the stack beyond the frame.
+    pub fn grows_stack(&self) -> bool {
+        self.has_calls || self.has_dynamic_stack
     }
 
     pub fn exec(&self) -> Operand {

@@ -167,3 +167,13 @@ impl From<Reg> for Operand {
         Operand::Reg(reg.into())
     }
 }
+
+impl From<wavelane_isa::Operand> for Operand {
+    fn from(operand: wavelane_isa::Operand) -> Operand {
+        match operand {
+            wavelane_isa::Operand::None => Operand::None,
+            wavelane_isa::Operand::Reg(range) => Operand::Reg(range),
+            wavelane_isa::Operand::Const(constant) => Operand::Const(constant),
+        }
+    }
+}

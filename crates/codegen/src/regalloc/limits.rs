@@ -9,7 +9,7 @@ use crate::{Context, Options};
 
 pub(crate) struct Limits {
     pub target: Target,
-    /// Numbered SGPRs.
+    /// Numbered SGPRs. One more is left for the frame to reach distant spill slots with.
     pub sgprs: u32,
     /// VGPRs and AGPRs together.
     pub vector_registers: u32,
@@ -24,13 +24,7 @@ impl Limits {
     pub fn new(context: &Context, options: &Options, reserved_sgprs: u128) -> Self {
         let (target, declaration) = (context.target, context.declaration);
         let attributes = &declaration.attributes;
-        let required = declaration
-            .required_work_group_size
-            .map(|size| size.iter().fold(1u32, |product, &extent| product.saturating_mul(extent)));
-        let group_size = required
-            .or(attributes.flat_work_group_size.map(|(_, most)| most))
-            .unwrap_or(Target::MAX_GROUP_SIZE)
-            .min(Target::MAX_GROUP_SIZE);
+        let group_size = crate::module::max_group_size(declaration);
         let (fewest, most) = attributes.waves_per_eu.unwrap_or((1, None));
         let waves = target.min_waves_for_group(group_size).max(fewest).min(target.max_waves_per_simd());
         let lowest = |budget: u32, limits: [Option<u32>; 2]| {
@@ -39,7 +33,7 @@ impl Limits {
         let asked_vgprs = attributes.vgpr_limit.map(|limit| limit.saturating_mul(1 + u32::from(target.has_agprs())));
         Limits {
             target,
-            sgprs: lowest(target.sgpr_budget(waves), [attributes.sgpr_limit, options.max_sgprs]),
+            sgprs: lowest(target.sgpr_budget(waves) - 1, [attributes.sgpr_limit, options.max_sgprs]),
             vector_registers: lowest(target.vgpr_budget(waves), [asked_vgprs, options.max_vgprs]),
             reserved_sgprs,
             max_waves: most.filter(|&most| most > 0).unwrap_or(u32::MAX).clamp(waves, target.max_waves_per_simd()),

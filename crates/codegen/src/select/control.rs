@@ -218,6 +218,8 @@ impl Selector<'_> {
                     let copy = self.join_in(File::Vector, &group.iter().map(|part| part.dword()).collect::<Dwords>());
                     group.iter_mut().zip(0..).for_each(|(part, offset)| *part = Part::Dword(copy.dword(offset).into()));
                 }
+            } else if matches!(group[0], Part::Dword(dword) if self.is_whole_wave(dword)) {
+                group[0] = Part::Dword(self.copy_of(group[0].dword()));
             } else if matches!(group[0], Part::Boolean(_)) && !matches!(self.boolean_of(group[0]), Boolean::Constant(_))
             {
                 let merged = self.merge_across_iterations(self.boolean_of(group[0]));

@@ -18,12 +18,15 @@ use wavelane_isa::Target;
 use crate::Context;
 use crate::analysis::{Layout, Node, NodeKind, Uniformity};
 use crate::mir::{self, Inst};
+use crate::module::Plan;
 
 pub(crate) use boolean::Boolean;
+pub(crate) use system::{Piece, load_op, store_op};
 pub(crate) use values::{Dwords, Part, Parts};
 
 pub(crate) struct Selector<'a> {
     context: &'a Context<'a>,
+    plan: &'a Plan<'a>,
     ir: &'a wavelane_ir::Function,
     layout: &'a Layout,
     uniformity: &'a Uniformity,
@@ -43,12 +46,14 @@ pub(crate) struct Selector<'a> {
 
 pub(crate) fn run(
     context: &Context,
+    plan: &Plan,
     ir: &wavelane_ir::Function,
     layout: &Layout,
     uniformity: &Uniformity,
 ) -> Result<mir::Function, Error> {
     let mut selector = Selector {
         context,
+        plan,
         ir,
         layout,
         uniformity,
@@ -61,7 +66,7 @@ pub(crate) fn run(
         copies: emit::CopyCache::new(),
         phis: control::Phis::new(ir, layout),
         alu: alu::State::new(ir),
-        system: system::State::new(context, ir),
+        system: system::State::default(),
     };
     selector.function.dwords.reserve(ir.value_count() * 2);
     for node in layout.nodes() {
@@ -104,7 +109,22 @@ impl Selector<'_> {
             return Ok(());
         }
         self.check_part_count(value)?;
-        let selected = match self.ir.opcode(value) {
+        // A pattern that was selected earlier may have defined its users too.
+        let selected =
+            self.is_defined(value) || self.in_its_lanes(value, |selector| selector.select_instruction(value))?;
+        if !selected {
+            return Err(self.unsupported(value));
+        }
+        if self.uniformity.escapes(value) {
+            self.keep_for_departed_lanes(value);
+        }
+        Ok(())
+    }
+
+    /// Returns whether `value` has a translation.
+    #[inline]
+    fn select_instruction(&mut self, value: Value) -> Result<bool, Error> {
+        Ok(match self.ir.opcode(value) {
             Opcode::Phi => self.select_phi(value),
             Opcode::Br | Opcode::CondBr | Opcode::Unreachable => self.select_branch(value),
             _ => {
@@ -113,14 +133,7 @@ impl Selector<'_> {
                     || self.select_alu(value)?
                     || self.select_system(value)?
             }
-        };
-        if !selected {
-            return Err(self.unsupported(value));
-        }
-        if self.uniformity.escapes(value) {
-            self.keep_for_departed_lanes(value);
-        }
-        Ok(())
+        })
     }
 
     #[inline]

@@ -141,6 +141,18 @@ impl Selector<'_> {
         }
     }
 
+    #[inline]
+    pub(super) fn is_defined(&self, value: Value) -> bool {
+        self.values.spans[value.index()].end != 0
+    }
+
+    /// Stops the reuse of copies made so far, since the active lanes change or keeping them would cost more.
+    pub(super) fn forget_copies(&mut self) {
+        self.forget_results();
+        self.values.joined.clear();
+        self.copies = super::emit::CopyCache::new();
+    }
+
     pub(super) fn parts(&mut self, value: Value) -> Parts {
         let span = self.span(value);
         Parts::from_slice(self.values.get(span))

@@ -1,7 +1,7 @@
 //! The differences between processors, by name. Whether an opcode exists is [`Target::has`].
 
 use super::{Features, Generation, Generation::*, InstructionSet, Target};
-use crate::{DppControl, Format, Op, OpFlags, Reg, RegRange};
+use crate::{Cache, DppControl, Format, Op, OpFlags, Reg, RegRange};
 use std::ops::RangeInclusive;
 
 macro_rules! properties {
@@ -94,6 +94,18 @@ properties! { target;
     has_transcendental_use_hazard = target.has_feature(Features::TRANSCENDENTAL_USE_HAZARD);
     /// `s_trap 2` may be ignored.
     has_ignored_trap_bug = target.has_feature(Features::IGNORED_TRAP_BUG);
+    /// The trap handler expects the queue's address in s\[0:1\].
+    trap_needs_queue_pointer = target.generation == Gfx8;
+    /// LDS and scratch accesses need no alignment, and a flat access to scratch may span several dwords.
+    has_unaligned_lds_and_scratch = target.generation >= Gfx9;
+    /// A buffer access's scalar offset may be an inline constant.
+    has_constant_buffer_offset = target.generation < Gfx12;
+    /// Global and buffer loads can write LDS directly.
+    has_loads_to_lds = matches!(target.generation, Gfx9 | Gfx10);
+    /// `dlc` takes a load past the shader array's cache. Later it keeps data out of the last-level cache.
+    dlc_bypasses_shared_cache = target.generation == Gfx10;
+    /// The cycle counter has 64 bits, in two hardware registers.
+    has_wide_cycle_counter = target.generation >= Gfx12;
     /// Conversions from 8-bit floats need the SDWA form.
     has_fp8_conversion_bug = target.has_feature(Features::FP8_CONVERSION_BUG);
 }
@@ -154,6 +166,11 @@ impl Target {
     pub fn usable_offset_range(self, format: Format) -> RangeInclusive<i32> {
         let range = self.offset_range(format);
         if format == Format::Scratch { 0..=*range.end() } else { range }
+    }
+
+    /// The bits that the cache policy of a memory format can have.
+    pub fn cache_bits(self, format: Format) -> Cache {
+        crate::encoding::cache_bits(self, format)
     }
 
     pub fn has_dpp_control(self, control: DppControl) -> bool {

@@ -88,7 +88,12 @@ impl Selector<'_> {
     }
 
     /// Compares integers that fill their dwords.
-    pub(super) fn compare_words(&mut self, predicate: IntPredicate, left: &[Operand], right: &[Operand]) -> Boolean {
+    pub(in crate::select) fn compare_words(
+        &mut self,
+        predicate: IntPredicate,
+        left: &[Operand],
+        right: &[Operand],
+    ) -> Boolean {
         let top = left.len() - 1;
         if top == 0 {
             return self.compare_dwords(predicate, left[0], right[0]);

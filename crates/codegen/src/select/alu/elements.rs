@@ -122,14 +122,24 @@ impl Selector<'_> {
 
     /// The bits of a scalar or vector as one integer, which is how memory holds them. Those above its width are garbage.
     pub(in crate::select) fn bits_of(&mut self, value: Value) -> Dwords {
-        let ty = self.ir.ty(value);
+        let parts = self.parts(value);
+        self.bits_of_parts(self.ir.ty(value), &parts)
+    }
+
+    /// A dword as it is, or a boolean as 0 or 1.
+    pub(in crate::select) fn part_as_dword(&mut self, part: Part) -> Operand {
+        let Part::Boolean(_) = part else { return part.dword() };
+        self.flag(self.boolean_of(part))
+    }
+
+    pub(in crate::select) fn bits_of_parts(&mut self, ty: Type, parts: &[Part]) -> Dwords {
         if is_dense(ty) {
-            return self.dwords(value);
+            return parts.iter().map(|part| part.dword()).collect();
         }
         let (width, mut result) = (ty.element_bits(), constant_words(0, ty.bits().div_ceil(32) as usize));
-        for index in 0..ty.element_count() {
+        for (element, index) in parts.chunks(element_words(ty)).zip(0..) {
             let (first, offset) = ((index * width / 32) as usize, index * width % 32);
-            let element = self.element(value, index);
+            let element: Dwords = element.iter().map(|&part| self.part_as_dword(part)).collect();
             let element = self.extend_words(&element, width, false, (offset + width).div_ceil(32) as usize);
             let placed = self.shift_words(IntOp::Shl, &element, Operand::imm(offset));
             for (word, part) in result[first..].iter_mut().zip(placed) {

@@ -162,6 +162,11 @@ impl Selector<'_> {
         Some(self.shared(dword))
     }
 
+    /// Stops the reuse of results computed so far.
+    pub(in crate::select) fn forget_results(&mut self) {
+        self.alu.facts.recent.fill((Operand::None, 0));
+    }
+
     /// Notes that `dword` has several readers, and returns it.
     #[inline]
     pub(super) fn shared(&mut self, dword: Operand) -> Operand {

@@ -37,7 +37,7 @@ impl Selector<'_> {
     }
 
     /// Shifts an integer that fills its dwords. Too large an amount gives any result.
-    pub(super) fn shift_words(&mut self, op: IntOp, words: &[Operand], amount: Operand) -> Dwords {
+    pub(in crate::select) fn shift_words(&mut self, op: IntOp, words: &[Operand], amount: Operand) -> Dwords {
         match (words, amount.as_u32()) {
             (&[only], _) => smallvec![self.int(op, only, amount)],
             (_, Some(constant)) => self.shift_by_constant(op, words, constant),

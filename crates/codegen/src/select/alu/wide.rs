@@ -91,7 +91,7 @@ impl Selector<'_> {
         self.sum_words(Add, left, right)
     }
 
-    pub(super) fn negate_words(&mut self, words: &[Operand]) -> Dwords {
+    pub(in crate::select) fn negate_words(&mut self, words: &[Operand]) -> Dwords {
         self.sum_words(Sub, &constant_words(0, words.len()), words)
     }
 

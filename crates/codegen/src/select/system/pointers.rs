@@ -1,0 +1,141 @@
+//! Addresses of global variables and functions, and casts between address spaces.
+
+use rustc_hash::FxHashMap;
+use wavelane_ir::{AddressSpace, Error, IntPredicate, Opcode, ParameterFlags, Symbol, Value};
+use wavelane_isa::{Op, Reg, RegRange};
+
+use super::access::Policy;
+use super::address::Address;
+use crate::analysis::Node;
+use crate::finish::{Fixup, FixupKind};
+use crate::mir::{DwordFlags, File, Inst, Marks, Operand};
+use crate::module::{Inputs, aperture_place, is_reached_through_table, symbol_number};
+use crate::select::{Dwords, Selector};
+
+/// The null pointer of LDS and scratch, where zero is an ordinary address.
+const NARROW_NULL: Operand = Operand::imm(u32::MAX);
+
+/// Where each symbol's address was last computed.
+pub(super) type SymbolAddresses = FxHashMap<Symbol, (Node, Operand)>;
+
+const CONSTANT_TABLE: Policy = Policy { marks: Marks::INVARIANT.union(Marks::ALWAYS_VALID), ..Policy::DWORD_ALIGNED };
+
+impl Selector<'_> {
+    pub(in crate::select) fn global_address(&mut self, value: Value) -> Dwords {
+        let symbol = self.ir.symbol(value).expect("the address of a symbol");
+        let address = match (symbol, self.ir.ty(value).address_space()) {
+            (Symbol::Variable(variable), Some(AddressSpace::LOCAL)) => Operand::imm(self.plan.lds_address(variable)),
+            _ => self.symbol_address(symbol),
+        };
+        (0..self.ir.ty(value).bits() as u8 / 32).map(|index| address.dword(index)).collect()
+    }
+
+    pub(super) fn symbol_address(&mut self, symbol: Symbol) -> Operand {
+        // Across a call, computing it again is cheaper than keeping it.
+        if let Some(&(node, address)) = self.system.symbols.get(&symbol)
+            && self.layout.dominates(node, self.node)
+            && !self.function.has_calls
+        {
+            return address;
+        }
+        let is_indirect = is_reached_through_table(self.context.module, symbol);
+        let kinds = if is_indirect {
+            [FixupKind::GotPcRel32Lo, FixupKind::GotPcRel32Hi]
+        } else {
+            [FixupKind::Rel32Lo, FixupKind::Rel32Hi]
+        };
+        let sum = self.function.tuple_with(File::Scalar, 2, DwordFlags::VARIABLE | DwordFlags::PINNED);
+        let halves = [sum.dword(0), sum.dword(1)].map(Operand::from);
+        self.push(Inst::new(Op::s_getpc_b64, &[sum.into()], &[]));
+        if self.target.getpc_zero_extends() {
+            self.push(Inst::new(Op::s_sext_i32_i16, &halves[1..], &halves[1..]).marked(Marks::GLUED));
+        }
+        for ((op, kind), half) in [Op::s_add_u32, Op::s_addc_u32].into_iter().zip(kinds).zip(halves) {
+            let fixup = Operand::Fixup(self.function.fixups.len() as u32);
+            self.function.fixups.push(Fixup { kind, symbol: symbol_number(self.context.module, symbol), addend: 0 });
+            self.push(Inst::new(op, &[half], &[half, fixup]).marked(Marks::GLUED));
+        }
+        let address = self.function.tuple(File::Scalar, 2);
+        let last = if is_indirect {
+            CONSTANT_TABLE.apply(Inst::new(Op::s_load_b64, &[address.into()], &[sum.into()]))
+        } else {
+            Inst::copy(address, sum)
+        };
+        self.push(last);
+        self.system.symbols.insert(symbol, (self.node, address.into()));
+        address.into()
+    }
+
+    /// The high dword of flat pointers to LDS or scratch.
+    pub(super) fn aperture(&mut self, space: AddressSpace) -> Operand {
+        if self.target.has_aperture_registers() {
+            let register = if space == AddressSpace::LOCAL { Reg::SHARED_BASE } else { Reg::PRIVATE_BASE };
+            return self.emit(Op::s_mov_b64, &[Operand::Reg(RegRange::new(register, 2))]).dword(1);
+        }
+        let (input, offset) = aperture_place(self.plan.code_object_version(), space);
+        let base = if input == Inputs::HIDDEN_POINTER { self.hidden_argument_pointer() } else { self.input(input) };
+        self.load_scalar_image(Address::scalar(base, offset.into()), 1, CONSTANT_TABLE)[0]
+    }
+
+    pub(super) fn select_address_space_cast(&mut self, cast: Value) -> Result<(), Error> {
+        let source = self.ir.operand(cast, 0);
+        let [from, to] =
+            [source, cast].map(|pointer| self.ir.ty(pointer).address_space().unwrap_or(AddressSpace::FLAT));
+        let is_segment = |space| matches!(space, AddressSpace::LOCAL | AddressSpace::PRIVATE);
+        let is_memory = |space: AddressSpace| space.pointer_bits() == 64;
+        let (uniform, may_be_null) = (self.is_uniform(cast), self.may_be_null(source, from));
+        let mut result = Dwords::new();
+        for pointer in self.dwords(source).chunks(from.pointer_bits() as usize / 32) {
+            let (converted, nulls): (&[Operand], Option<[&[Operand]; 2]>) = match (from, to) {
+                (_, AddressSpace::FLAT) if is_segment(from) => {
+                    (&[pointer[0], self.aperture(from)], Some([&[NARROW_NULL], &[Operand::ZERO; 2]]))
+                }
+                (AddressSpace::FLAT, _) if is_segment(to) => {
+                    (&pointer[..1], Some([&[Operand::ZERO; 2], &[NARROW_NULL]]))
+                }
+                _ if is_memory(from) && is_memory(to) => (pointer, None),
+                (AddressSpace::CONSTANT_32BIT, _) if is_memory(to) => (&[pointer[0], Operand::ZERO], None),
+                (_, AddressSpace::CONSTANT_32BIT) if is_memory(from) => (&pointer[..1], None),
+                (AddressSpace::BUFFER_RESOURCE, AddressSpace::BUFFER_FAT_POINTER) => {
+                    (&[Operand::ZERO, pointer[0], pointer[1], pointer[2], pointer[3]], None)
+                }
+                // No address of the one space is valid in the other.
+                _ if from.pointer_bits().max(to.pointer_bits()) <= 64 => {
+                    (&[Operand::Undef; 2][..to.pointer_bits() as usize / 32], None)
+                }
+                _ => {
+                    return Err(self.error(
+                        cast,
+                        format_args!("a cast from address space {} to {} is not supported", from.0, to.0),
+                    ));
+                }
+            };
+            match nulls.filter(|_| may_be_null) {
+                Some([old_null, new_null]) => {
+                    let is_null = self.compare_words(IntPredicate::Eq, pointer, old_null);
+                    result.extend(self.select_dwords(is_null, new_null, converted, uniform));
+                }
+                None => result.extend_from_slice(converted),
+            }
+        }
+        self.define_dwords(cast, &result);
+        Ok(())
+    }
+
+    fn may_be_null(&self, pointer: Value, space: AddressSpace) -> bool {
+        let (base, _) = self.split_offset(pointer, Some(wavelane_ir::Flags::INBOUNDS));
+        let is_inside =
+            self.ir.opcode(base) == Opcode::PtrAdd && self.ir.flags(base).contains(wavelane_ir::Flags::INBOUNDS);
+        let object = if is_inside { self.ir.operand(base, 0) } else { base };
+        match self.ir.opcode(object) {
+            Opcode::Alloca | Opcode::Global => false,
+            Opcode::Argument => {
+                space != AddressSpace::FLAT
+                    || !self.context.declaration.signature.parameters[object.0 as usize]
+                        .flags
+                        .contains(ParameterFlags::NON_NULL)
+            }
+            _ => true,
+        }
+    }
+}
