@@ -1,4 +1,4 @@
-"""Turning a piglit test into a launch file (docs/command-line.md describes the format)."""
+"""Turning a piglit test into a launch file (docs/running.md describes the format)."""
 
 import math
 import re

@@ -2,6 +2,8 @@
 
 mod family;
 mod fuzz;
+mod roundtrip;
+mod suite;
 mod support;
 mod uniformity;
 
@@ -11,6 +13,16 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Compile, check and run the divergent kernels
+    Kernels(suite::KernelArguments),
+    /// Compile, check and run piglit's OpenCL tests
+    Conformance(suite::ConformanceArguments),
+    /// Compile and check the corpus of real applications and libraries
+    Corpus(suite::Arguments),
+    /// Compile and check a folder of LLVM's own test files
+    LlvmTests(suite::FolderArguments),
+    /// Have LLVM assemble, link and read our output, and compare the bytes
+    Roundtrip(roundtrip::Arguments),
     /// Run random programs on the emulator and the interpreter, and shrink those that fail
     Fuzz(fuzz::Arguments),
     /// Print a module of any size from one of the families that test how compile time scales
@@ -23,6 +35,11 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Kernels(arguments) => suite::kernels(arguments),
+        Task::Conformance(arguments) => suite::conformance(arguments),
+        Task::Corpus(arguments) => suite::corpus(arguments),
+        Task::LlvmTests(arguments) => suite::llvm_tests(arguments),
+        Task::Roundtrip(arguments) => roundtrip::main(arguments),
         Task::Fuzz(arguments) => fuzz::main(arguments),
         Task::Family(arguments) => family::main(arguments),
         Task::Inputs(arguments) => support::suites::main(arguments),

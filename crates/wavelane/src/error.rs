@@ -28,17 +28,13 @@ pub struct Location {
 }
 
 impl Location {
-    /// The place of the byte at `offset`, or the end of `source` if it is shorter.
-    pub fn of_offset(source: &[u8], offset: usize) -> Self {
-        let (before, after) = source.split_at(offset.min(source.len()));
-        let start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
-        let end = before.len() + after.iter().position(|&byte| byte == b'\n').unwrap_or(after.len());
-        let decode = |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
-        Self {
-            line: before.iter().filter(|&&byte| byte == b'\n').count() + 1,
-            column: decode(&before[start..]).chars().count() + 1,
-            text: decode(&source[start..end]).trim_end_matches('\r').to_owned(),
-        }
+    /// The place of a line and of a byte in it, both counted from 1. With no byte, it is the line's first word.
+    fn find(source: &[u8], line: usize, byte: Option<usize>) -> Option<Self> {
+        let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+        let text = source.split(|&byte| byte == b'\n').nth(line.checked_sub(1)?)?.trim_ascii_end();
+        let before = byte.map_or(text.len() - text.trim_ascii_start().len(), |byte| byte.saturating_sub(1));
+        let column = String::from_utf8_lossy(&text[..before.min(text.len())]).chars().count() + 1;
+        Some(Self { line, column, text: String::from_utf8_lossy(text).into_owned() })
     }
 }
 
@@ -65,9 +61,13 @@ impl Error {
         Self::new(ErrorKind::Input, message)
     }
 
-    /// Says where in its input the error lies.
-    pub fn at(mut self, location: Location) -> Self {
-        self.0.location = Some(location);
+    pub(crate) fn in_ir(error: wavelane_ir::Error, source: &[u8]) -> Self {
+        Self::input(error.message).at_line(source, error.line, error.column)
+    }
+
+    /// Says where in `source` the error lies. Line 0 is no place.
+    pub(crate) fn at_line(mut self, source: &[u8], line: u32, byte: Option<u32>) -> Self {
+        self.0.location = Location::find(source, line as usize, byte.map(|byte| byte as usize));
         self
     }
 
@@ -120,8 +120,9 @@ mod tests {
 
     #[test]
     fn locations_ignore_byte_order_marks_and_carriage_returns() {
-        let source = "\u{feff}é x\r\nnext".as_bytes();
-        assert_eq!(Location::of_offset(source, 6), Location { line: 1, column: 3, text: "é x".into() });
-        assert_eq!(Location::of_offset(source, 99), Location { line: 2, column: 5, text: "next".into() });
+        let source = "\u{feff}é x\r\n  next".as_bytes();
+        assert_eq!(Location::find(source, 1, Some(4)), Some(Location { line: 1, column: 3, text: "é x".into() }));
+        assert_eq!(Location::find(source, 2, None), Some(Location { line: 2, column: 3, text: "  next".into() }));
+        assert_eq!(Location::find(source, 0, None), None);
     }
 }

@@ -2,6 +2,15 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+mod compile;
 mod error;
+mod run;
 
+pub use compile::{CompileOptions, Compiled, Emit, compile};
 pub use error::{Error, ErrorKind, Location};
+pub use run::{check, interpret, run};
+pub use wavelane_checker::Finding;
+pub use wavelane_codegen::Stage;
+pub use wavelane_emulator::Options as RunOptions;
+pub use wavelane_interpreter::Outcome as Interpretation;
+pub use wavelane_launch as launch;

@@ -50,7 +50,8 @@ impl<F: Fn(&Program) -> bool> Shrinker<F> {
             }
             Terminator::Branch(..) | Terminator::Switch(..) => {
                 let mut forward = block.terminator.successors().iter().filter(|&&target| target > label);
-                forward.any(|&target| self.attempt(|program| program.blocks[label].terminator = Terminator::Jump(target)));
+                forward
+                    .any(|&target| self.attempt(|program| program.blocks[label].terminator = Terminator::Jump(target)));
             }
             _ => {}
         }

@@ -15,8 +15,17 @@ pub struct Failures {
 }
 
 impl Failures {
+    /// The failures among named results.
+    pub fn of(results: Vec<(String, Result<()>)>) -> Self {
+        let mut failures = Self::default();
+        for (case, result) in results {
+            result.unwrap_or_else(|error| failures.add(&case, &error));
+        }
+        failures
+    }
+
     pub fn add(&mut self, case: &str, error: &anyhow::Error) {
-        let cause = generalize(error.root_cause().to_string().lines().next().unwrap_or_default());
+        let cause = cause(error);
         self.by_cause.entry(cause).or_default().push((case.to_owned(), format!("{error:#}")));
     }
 
@@ -46,14 +55,20 @@ impl Failures {
     }
 }
 
-/// Keeps what messages of one cause share: drops value names, and numbers that are not part of a word.
-fn generalize(message: &str) -> String {
-    let is_particular = |word: &str| {
+/// What the messages of one cause share: the first line, without names or numbers that are not part of a word.
+pub fn cause(error: &anyhow::Error) -> String {
+    let message = error.root_cause().to_string();
+    let line = message.lines().next().unwrap_or_default();
+    let is_particular = |previous: &str, word: &str| {
         let word = word.trim_start_matches(['(', '[', '`', '\'', '"', '-']);
-        let is_name = word.starts_with(['%', '@']) && !word.starts_with("@llvm.");
-        is_name || word.trim_start_matches(['s', 'v', '[']).starts_with(|first: char| first.is_ascii_digit())
+        let is_name = word.starts_with(['%', '@']) && !word.starts_with("@llvm.") || word.contains("+0x");
+        let is_number = word.trim_start_matches(['s', 'v', 'b', '[']).starts_with(|first: char| first.is_ascii_digit());
+        is_name || is_number || word.starts_with("args[") || matches!(previous, "function" | "kernel")
     };
-    message.split_whitespace().filter(|word| !is_particular(word)).collect::<Vec<_>>().join(" ")
+    let words = || line.split_whitespace();
+    let general =
+        [""].into_iter().chain(words()).zip(words()).filter(|(previous, word)| !is_particular(previous, word));
+    general.map(|(_, word)| word).collect::<Vec<_>>().join(" ")
 }
 
 /// Runs one case, so that a panic in it fails that case and not the whole task.

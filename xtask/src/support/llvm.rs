@@ -48,3 +48,13 @@ pub fn is_newer(derived: &Path, source: &Path) -> bool {
     let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
     modified(derived) >= modified(source)
 }
+
+/// The bytes of [`reference_code_object`].
+pub fn reference_code(input: &Input) -> Result<Vec<u8>> {
+    Ok(fs::read(reference_code_object(input)?)?)
+}
+
+/// Whether llc's code for `input` is known to be wrong: its `fix-irreducible` pass makes this kernel loop for ever.
+pub fn miscompiles(input: &Input) -> bool {
+    input.set.starts_with("kernels") && input.name.starts_with("goto_lexer")
+}

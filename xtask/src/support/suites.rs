@@ -6,7 +6,9 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use wavelane::{CompileOptions, Emit};
 
+use super::failures::isolate;
 use super::{cache, files_under, process, workspace};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -56,6 +58,12 @@ impl Input {
     /// `GPU/SET/NAME`, which is what `--only` matches.
     pub fn label(&self) -> String {
         format!("{}/{}/{}", self.gpu, self.set, self.name)
+    }
+
+    /// Our output for this file, with the compiler verifying its own work.
+    pub fn compile(&self, emit: Emit) -> Result<Vec<u8>> {
+        let options = CompileOptions { emit, verify: true, ..CompileOptions::for_gpu(&self.gpu) };
+        isolate(|| wavelane_filetests::compile(&fs::read(&self.path)?, &options))
     }
 
     /// The launch files beside a kernel or conformance case.

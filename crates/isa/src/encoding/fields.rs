@@ -373,6 +373,12 @@ pub(super) fn dropped_bits(format: Format, source: usize) -> u32 {
 /// In the scalar address field of a flat format: no such address before RDNA, and no address at all on gfx10.
 pub(super) const NO_SCALAR_ADDRESS: u32 = 0x7f;
 
+/// The cache bits that a memory format has.
+pub(crate) fn cache_bits(target: Target, format: Format) -> Cache {
+    let fields = memory_layout(target, format).cache.iter().enumerate();
+    Cache::from_bits_retain(fields.map(|(index, field)| u8::from(field.exists()) << index).sum())
+}
+
 /// The cache bit that makes an atomic return the old value, on every generation.
 pub(super) const RETURNS: Cache = Cache::GLC;
 

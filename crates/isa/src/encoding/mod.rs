@@ -13,3 +13,4 @@ pub use decode::{Decoded, decode, decode_all};
 pub use encode::{encode, encode_all, encode_dual, encoded_size};
 pub(crate) use encode::{encode_pair, encode_single};
 pub use encode_vector::fits_short_form;
+pub(crate) use fields::cache_bits;

@@ -57,13 +57,17 @@ impl Target {
     }
 
     /// Reads a target id such as `gfx1100` or `gfx90a:sramecc+:xnack-`, in any letter case.
-    /// `wavefrontsize64+` and `cumode+` may be given the same way.
+    /// `wavefrontsize64+` and `cumode+` may be given the same way, and `-wave64` is short for the first.
     pub fn parse(id: &str) -> Result<Target, Error> {
-        let id = id.trim().to_ascii_lowercase();
-        let mut parts = id.trim_start_matches("amdgcn-amd-amdhsa--").split(':');
-        let name = parts.next().unwrap_or_default();
-        let mut target = Target::new(Processor::find(name).ok_or_else(|| unknown_processor(name))?);
-        for part in parts {
+        let id = spell_out(id);
+        let name = id.trim_start_matches("amdgcn-amd-amdhsa--").split(':').next().unwrap_or_default();
+        Target::new(Processor::find(name).ok_or_else(|| unknown_processor(name))?).with_settings_of(&id)
+    }
+
+    /// Applies the settings that a target id gives, whichever processor it names.
+    pub fn with_settings_of(self, id: &str) -> Result<Target, Error> {
+        let mut target = self;
+        for part in spell_out(id).split(':').skip(1) {
             let setting =
                 part.strip_suffix('+').map(|name| (name, true)).or(part.strip_suffix('-').map(|n| (n, false)));
             let known = match setting {
@@ -189,6 +193,10 @@ impl Target {
     pub const fn sramecc(self) -> Setting {
         self.sramecc
     }
+}
+
+fn spell_out(id: &str) -> String {
+    id.trim().to_ascii_lowercase().replace("-wave64", ":wavefrontsize64+")
 }
 
 fn unknown_processor(name: &str) -> Error {

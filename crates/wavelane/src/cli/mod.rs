@@ -1,13 +1,18 @@
 //! The command line: one file per subcommand, each with an `Arguments` struct and a `main`.
 
 mod check;
+mod compile;
 mod diagnostic;
 mod files;
+mod llc;
 mod run;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{Parser, Subcommand};
+
+pub use compile::CompileFlags;
 
 use crate::{Error, ErrorKind};
 
@@ -21,15 +26,21 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile LLVM IR to a code object, an object or assembly
+    Compile(compile::Arguments),
     /// Run a kernel on the emulator
     Run(run::Arguments),
     /// Prove that a code object keeps the hardware's rules on every path
     Check(check::Arguments),
+    /// Compile with the flags of LLVM's llc
+    Llc(llc::Arguments),
 }
 
 impl Command {
     fn run(self) -> Result<Status, Error> {
         match self {
+            Self::Compile(arguments) => compile::main(arguments),
+            Self::Llc(arguments) => llc::main(arguments),
             Self::Run(arguments) => run::main(arguments),
             Self::Check(arguments) => check::main(arguments),
         }
@@ -47,6 +58,10 @@ enum Status {
 
 /// Runs the command with these arguments, the program's name first, and returns its exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let mut arguments: Vec<_> = arguments.into_iter().collect();
+    if arguments.first().is_some_and(|program| is_link_named_llc(Path::new(program))) {
+        arguments.insert(1, "llc".into());
+    }
     let status = match CommandLine::try_parse_from(arguments) {
         Ok(command_line) => command_line.command.run().unwrap_or_else(|error| {
             diagnostic::report(&error);
@@ -59,4 +74,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     status as u8
+}
+
+/// Also accepts the names that distributions give it, such as `llc-22`.
+fn is_link_named_llc(program: &Path) -> bool {
+    program.file_stem().and_then(|name| name.to_str()).is_some_and(|name| name.split('-').next() == Some("llc"))
 }
