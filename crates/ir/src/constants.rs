@@ -10,6 +10,14 @@ use crate::{Function, Opcode, Origin, Payload, Symbol, Type, Types, Value};
 /// A constant's opcode, its type, and its bits or a hash of its contents.
 pub(crate) type ConstantKey = (Opcode, Type, u64);
 
+/// What stands for the bits of a symbol's address.
+pub(crate) fn symbol_key(symbol: Symbol) -> u64 {
+    match symbol {
+        Symbol::Variable(variable) => u64::from(variable.0),
+        Symbol::Function(function) => u64::from(function.0) | 1 << 32,
+    }
+}
+
 impl Function {
     #[inline]
     pub fn is_constant(&self, value: Value) -> bool {
@@ -36,6 +44,11 @@ impl Function {
     fn scalar_bits(&self, value: Value) -> u64 {
         let [low, high, _] = self[value].slots;
         u64::from(low.0) | u64::from(high.0) << 32
+    }
+
+    #[inline]
+    pub(crate) fn set_scalar_bits(&mut self, value: Value, bits: u64) {
+        self[value].slots = [Value(bits as u32), Value((bits >> 32) as u32), Value(0)];
     }
 
     /// A scalar integer constant of at most 64 bits, zero-extended.
@@ -100,7 +113,7 @@ impl Function {
         let value = *self.constants.entry((opcode, ty, bits)).or_insert(next);
         if value == next {
             self.create(opcode, ty, &[], payload, Origin::default());
-            self[value].slots = [Value(bits as u32), Value((bits >> 32) as u32), Value(0)];
+            self.set_scalar_bits(value, bits);
         }
         value
     }
@@ -188,11 +201,7 @@ impl Function {
 
     /// The address of `symbol`, of the pointer type `ty`.
     pub fn const_address(&mut self, ty: Type, symbol: Symbol) -> Value {
-        let key = match symbol {
-            Symbol::Variable(variable) => u64::from(variable.0),
-            Symbol::Function(function) => u64::from(function.0) | 1 << 32,
-        };
-        self.intern_scalar(Opcode::Global, ty, key, symbol.into())
+        self.intern_scalar(Opcode::Global, ty, symbol_key(symbol), symbol.into())
     }
 
     /// The vector `ty` filled with the constant `element`; `element` itself if `ty` is a scalar.

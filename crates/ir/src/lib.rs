@@ -12,6 +12,7 @@
 //! - Blocks that the entry cannot reach are removed.
 
 mod attributes;
+mod bitcode;
 mod build;
 mod constants;
 mod cursor;
@@ -22,6 +23,7 @@ mod function;
 mod instruction;
 mod intrinsic;
 mod keyword;
+mod link;
 mod memory;
 mod module;
 mod print;
@@ -42,6 +44,7 @@ pub use error::Error;
 pub use function::{Block, Function, Name, Origin, Value, ValueRange};
 pub use instruction::{Callee, Flags, FloatPredicate, IntPredicate, Opcode, Payload, ValueData};
 pub use intrinsic::{Intrinsic, Properties, ReduceOp};
+pub use link::{LinkError, link};
 pub use memory::{Align, AtomicOp, MemoryAccess, MemoryFlags, Ordering, Scope};
 pub use module::{
     Alias, AsmId, Declaration, FunctionId, Global, GlobalId, Initializer, InlineAsm, IntrinsicNameId, LocationId,

@@ -1,5 +1,6 @@
 //! The way in: tells text from bitcode, and reads a whole module.
 
+use crate::bitcode::{BitcodeReader, is_bitcode};
 use crate::build::Builder;
 use crate::error::Result;
 use crate::text::TextReader;
@@ -20,7 +21,7 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Box<dyn Reader + '_>> {
     if bytes.len() > MAX_INPUT_BYTES {
         return Err(Error::new(0, "the input is larger than the limit of 1 GiB").into());
     }
-    Ok(Box::new(TextReader::open(bytes)?))
+    Ok(if is_bitcode(bytes) { Box::new(BitcodeReader::open(bytes)?) } else { Box::new(TextReader::open(bytes)?) })
 }
 
 /// Reads and verifies a module of LLVM IR, as text or bitcode.

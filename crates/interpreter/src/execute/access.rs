@@ -63,12 +63,14 @@ impl Step<'_> {
     pub(super) fn load(&mut self) -> Result<()> {
         let types = &self.dispatch.module.types;
         let (pieces, size) = (pieces(types, self.ty()), types.store_size(self.ty()));
+        let (space, address) = (self.space_of(self.operands()[0])?, self.operand_row(0));
         for lane in lanes(self.active) {
-            let pointer = self.pointer(self.operands()[0], lane)?;
+            // Math libraries index tables with the bits of a NaN and discard what they get, so this is no fault.
+            let address = self.get(address, lane);
             for (row, piece) in (self.result_row()..).zip(&pieces) {
-                let (region, start) = self.locate(lane, pointer, size, false)?;
-                let cell = region.read(start + piece.position, piece.width);
-                self.set(row, lane, cell);
+                let (region, start) = self.locate(lane, (space, address.value), size, false)?;
+                let cell = region.read(start + piece.position, piece.width).poisoned_if(!address.is_defined());
+                self.set(row, lane, cell.truncated(piece.width));
             }
         }
         Ok(())

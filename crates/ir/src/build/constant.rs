@@ -26,6 +26,8 @@ pub(crate) enum Constant {
     Undef,
     Poison,
     Zero,
+    /// Something in bitcode that is an error only if it is used, such as a `blockaddress`.
+    Unsupported,
     /// The slot of a module-level name.
     Entity(u32),
     Aggregate(Span),
@@ -61,6 +63,11 @@ impl Constants {
     pub fn add(&mut self, ty: Type, constant: Constant) -> ConstantId {
         self.entries.push((ty, constant));
         self.entries.len() as u32 - 1
+    }
+
+    #[inline]
+    pub fn count(&self) -> u32 {
+        self.entries.len() as u32
     }
 
     pub fn add_list(&mut self, items: impl IntoIterator<Item = u32>) -> Span {
@@ -119,6 +126,7 @@ impl Builder {
         let fits = match constant {
             Constant::Int(_) | Constant::WideInt(_) => ty.element().is_int(),
             Constant::Float(_) => ty.element().is_float(),
+            Constant::Unsupported => return self.error("this kind of constant (`blockaddress`, say) is not supported"),
             Constant::Entity(_) => ty.is_pointer(),
             Constant::Aggregate(members) => {
                 let members = self.constants.list(members);
@@ -184,7 +192,7 @@ impl Builder {
             Constant::WideInt(words) => self.function.const_int_words(ty, self.constants.list(words), 0),
             Constant::Float(bits) => self.function.const_float(ty, bits & (u64::MAX >> (64 - ty.element_bits()))),
             Constant::Undef => self.function.const_undef(ty),
-            Constant::Poison => self.function.const_poison(ty),
+            Constant::Poison | Constant::Unsupported => self.function.const_poison(ty),
             Constant::Zero => self.function.const_zero(ty),
             Constant::Entity(slot) => match self.entities[slot as usize] {
                 Entity::Symbol(symbol) => self.function.const_address(self.module.address_type(symbol), symbol),

@@ -1,7 +1,7 @@
 //! What the metadata that we need means. A reader decodes a node only when it is asked for here.
 
 use super::attributes::{look_up, value_range};
-use super::{Builder, Entity};
+use super::{Builder, Call, Entity};
 use crate::ValueRange;
 use crate::error::Result;
 use crate::{AddressSpace, FunctionId, Intrinsic, KernelArgumentInfo, MemoryFlags, Opcode, Payload, Symbol, Value};
@@ -87,6 +87,16 @@ impl Builder {
 pub(crate) trait MetadataSource: crate::read::Reader {
     /// The operands of a tuple; none for any other node.
     fn operands(&mut self, node: Node) -> Result<Vec<Operand>>;
+
+    /// Notes a call's metadata argument: a string, or a tuple of one.
+    fn add_metadata_argument(&mut self, call: &mut Call, operand: Operand) -> Result<()> {
+        let operand = match operand {
+            Operand::Node(node) => self.operands(node)?.into_iter().next(),
+            _ => Some(operand),
+        };
+        call.metadata = call.metadata.take().or(operand.and_then(Operand::into_string));
+        Ok(())
+    }
 
     fn decode_attachment(&mut self, kind: Kind, node: Node) -> Result<Attachment> {
         let mut flags = MemoryFlags::empty();

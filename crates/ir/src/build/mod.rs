@@ -46,8 +46,7 @@ pub(crate) struct Builder {
     /// The place being read: the origin of new instructions and the line of errors.
     pub origin: Origin,
     body: body::BodyState,
-    /// How many more members constants may expand to. Splats and bitcode's shared constants could otherwise turn a
-    /// small input into an enormous one.
+    /// How much more splats and shared things may expand. They could otherwise make a small input enormous.
     expansion_budget: u64,
     initializer_bytes: u64,
     location_ids: FxHashMap<SourceLocation, LocationId>,
@@ -75,9 +74,11 @@ impl Builder {
         Err(Error::new(self.origin.line, message).into())
     }
 
-    fn charge_expansion(&mut self, members: u64) -> Result<()> {
+    /// Accounts for work on something that the input states once but may use many times.
+    pub fn charge_expansion(&mut self, members: u64) -> Result<()> {
         let Some(left) = self.expansion_budget.checked_sub(members) else {
-            return self.error("the constants expand to too many elements for an input of this size");
+            return self
+                .error("shared constants, attributes and metadata expand to too much for an input of this size");
         };
         self.expansion_budget = left;
         Ok(())

@@ -47,9 +47,6 @@ impl<'a> TextReader<'a> {
     pub(super) fn body(&mut self, id: FunctionId, body: Body<'a>) -> Result<()> {
         self.lexer = body.start;
         self.builder.origin.line = self.builder.module.declarations[id].line;
-        if let Some(subprogram) = body.subprogram {
-            self.builder.module.declarations[id].location = self.location(subprogram)?;
-        }
         self.locals.numbered.clear();
         self.locals.numbered.resize(body.length / 24 + body.parameters.len(), Local::Unknown);
         self.locals.named.clear();
@@ -66,6 +63,9 @@ impl<'a> TextReader<'a> {
         }
         self.builder.origin.line = self.lexer.line;
         self.check_forward_references()?;
+        if let Some(subprogram) = body.subprogram {
+            self.builder.module.declarations[id].location = self.location(subprogram)?;
+        }
         self.builder.finish_function()
     }
 

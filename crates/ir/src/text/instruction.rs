@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::TextReader;
 use crate::build::attributes::look_up;
-use crate::build::metadata::{MetadataSource, Operand};
+use crate::build::metadata::MetadataSource;
 use crate::build::{Builtin, Call, CallTarget, Entity, lossy};
 use crate::error::Result;
 use crate::{AddressSpace, Align, AtomicOp, Block, Flags, FloatPredicate, InlineAsm, IntPredicate, MemoryAccess};
@@ -395,12 +395,8 @@ impl TextReader<'_> {
     fn argument(&mut self, call: &mut Call) -> Result<()> {
         let ty = self.ty()?;
         if ty == Type::METADATA {
-            let operand = match self.metadata_operand()? {
-                Operand::Node(node) => self.operands(node)?.into_iter().next(),
-                operand => Some(operand),
-            };
-            call.metadata = call.metadata.take().or(operand.and_then(Operand::into_string));
-            return Ok(());
+            let operand = self.metadata_operand()?;
+            return self.add_metadata_argument(call, operand);
         }
         call.signature.parameters.push(self.parameter_attributes(ty)?);
         call.arguments.push(self.value(ty)?);

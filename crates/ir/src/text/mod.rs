@@ -195,7 +195,8 @@ impl<'a> TextReader<'a> {
         let here = self.lexer;
         self.lexer = here.at(position);
         let result = read(self);
-        self.lexer = here;
+        let length = std::mem::replace(&mut self.lexer, here).position - position;
+        self.builder.charge_expansion(length as u64 / 16)?;
         result
     }
 
