@@ -103,6 +103,7 @@ impl Pipeline<'_> {
         let (mut function, uses) = self.timed(Stage::Select, || {
             let mut function = select::run(&context, plan, ir, layout, uniformity)?;
             let uses = mir::remove_dead_code(&mut function);
+            select::hoist_invariants(&mut function, layout);
             Ok((function, uses))
         })?;
         self.inspect(Stage::Select, &function)?;

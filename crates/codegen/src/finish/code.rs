@@ -144,7 +144,9 @@ impl Finished {
     /// The instructions, one a line, each after its offset.
     pub fn listing(&self, target: Target) -> impl fmt::Display {
         fmt::from_fn(move |f| match wavelane_isa::decode_all(target, &self.bytes) {
-            Ok(insts) => insts.iter().try_for_each(|(offset, inst)| writeln!(f, "{offset:6x}  {}", wavelane_isa::print(target, inst))),
+            Ok(insts) => insts
+                .iter()
+                .try_for_each(|(offset, inst)| writeln!(f, "{offset:6x}  {}", wavelane_isa::print(target, inst))),
             Err(error) => write!(f, "{error}"),
         })
     }

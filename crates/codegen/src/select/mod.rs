@@ -9,6 +9,7 @@ mod ballot;
 mod boolean;
 mod control;
 mod emit;
+mod hoist;
 mod system;
 mod values;
 
@@ -21,6 +22,7 @@ use crate::mir::{self, Inst};
 use crate::module::Plan;
 
 pub(crate) use boolean::Boolean;
+pub(crate) use hoist::hoist_invariants;
 pub(crate) use system::{Piece, load_op, store_op};
 pub(crate) use values::{Dwords, Part, Parts};
 
