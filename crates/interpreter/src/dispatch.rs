@@ -6,8 +6,10 @@ use wavelane_ir::{AddressSpace, Declaration, EntityRef, FunctionId, Global, Init
 use wavelane_ir::{ParameterFlags, Symbol};
 use wavelane_launch::{Argument, Launch, Results};
 
-use crate::memory::{CODE_APERTURE, Memory, Region};
+use crate::generated::{Fill, Generated};
+use crate::memory::{CODE_APERTURE, MAX_REGIONS, Memory, Region, region_index};
 use crate::plan::Plan;
+use crate::races::Races;
 use crate::wave::{Status, Wave};
 use crate::{Fault, FaultKind, Options, Outcome, Result};
 
@@ -36,15 +38,17 @@ pub struct Dispatch<'a> {
 
 /// What a launch changes.
 #[derive(Default)]
-pub struct State {
-    pub memory: Memory,
+pub struct State<'a> {
+    pub memory: Memory<'a>,
+    pub races: Races,
     pub steps: u64,
     pub undefined_behavior: Option<Fault>,
     pub is_approximate: bool,
 }
 
-pub fn run(module: &Module, launch: &Launch, options: &Options) -> Result<Outcome> {
+pub fn run(module: &Module, launch: &Launch, options: &Options, fill: Option<Fill<'_>>) -> Result<Outcome> {
     let mut state = State::default();
+    state.memory.generated = fill.map(Generated::new);
     let dispatch = Dispatch::new(module, launch, options, &mut state.memory)?;
     let mut waves = Vec::new();
     let [columns, rows, layers] = launch.group_counts();
@@ -60,6 +64,7 @@ pub fn run(module: &Module, launch: &Launch, options: &Options) -> Result<Outcom
     Ok(Outcome {
         results: Results { buffers: values },
         undefined_bits: Results { buffers: undefined },
+        written: state.memory.generated.map(Generated::into_written).unwrap_or_default(),
         undefined_behavior: state.undefined_behavior,
         is_approximate: state.is_approximate,
         steps: state.steps,
@@ -96,7 +101,7 @@ impl<'a> Dispatch<'a> {
         dispatch.arguments_address = memory.add(Region::constant(arguments));
         dispatch.hidden_arguments_address = dispatch.arguments_address + hidden_offset as u64;
         dispatch.packet_address = memory.add(Region::constant(dispatch.packet()));
-        if dispatch.local_bytes > MAX_LOCAL_BYTES || memory.global.len() >= crate::memory::LOCAL_APERTURE as usize {
+        if dispatch.local_bytes > MAX_LOCAL_BYTES || memory.global.len() > MAX_REGIONS {
             return Err(Fault::new(FaultKind::Limit, "the launch has too much LDS, or too many buffers and variables"));
         }
         Ok(dispatch)
@@ -149,7 +154,7 @@ impl<'a> Dispatch<'a> {
 
         for (id, global) in module.globals.iter().filter(|(_, global)| !is_local(global)) {
             let Initializer::Data { relocations, .. } = &global.initializer else { continue };
-            let region = &mut memory.global[(self.variable_addresses[id.index()] >> 32) as usize - 1];
+            let region = &mut memory.global[region_index(self.variable_addresses[id.index()])];
             for relocation in relocations {
                 let bytes = self.address(relocation.target).wrapping_add_signed(relocation.addend).to_le_bytes();
                 put(&mut region.bytes, relocation.offset as usize, &bytes[..relocation.size.into()]);
@@ -223,6 +228,7 @@ impl<'a> Dispatch<'a> {
     /// Takes the waves in turn, and opens the barrier when all that have not ended wait at it.
     fn run_group(&self, group: [u32; 3], waves: &mut Vec<Wave>, state: &mut State) -> Result<()> {
         state.memory.local.renew(0, self.local_bytes as usize);
+        state.races.start_group();
         let count = self.launch.group_size(group).iter().product::<u32>().div_ceil(self.options.wave_size);
         waves.resize_with(count as usize, Wave::default);
         for (index, wave) in (0..).zip(waves.iter_mut()) {
@@ -230,6 +236,9 @@ impl<'a> Dispatch<'a> {
         }
         while waves.iter().any(|wave| wave.status != Status::Ended) {
             let opens_barrier = waves.iter().all(|wave| wave.status != Status::Running);
+            if opens_barrier {
+                state.races.pass_barrier();
+            }
             for wave in waves.iter_mut().filter(|wave| wave.status != Status::Ended) {
                 if opens_barrier || wave.status == Status::Running {
                     wave.run(self, state)?;

@@ -7,8 +7,10 @@
 mod bits;
 mod dispatch;
 mod execute;
+mod generated;
 mod memory;
 mod plan;
+mod races;
 mod real;
 mod wave;
 
@@ -16,6 +18,8 @@ use std::fmt;
 
 use wavelane_ir::Module;
 use wavelane_launch::{Launch, Mismatch, Results};
+
+pub use generated::{Fill, WrittenBytes};
 
 /// The GPU to imitate, and a limit on the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,11 +30,13 @@ pub struct Options {
     pub permutes_within_halves: bool,
     /// The most instructions that the waves may run in all.
     pub max_steps: u64,
+    /// Whether a data race between work-items counts as undefined behavior. Only barriers are seen to order them.
+    pub races: bool,
 }
 
 impl Options {
     pub fn new(wave_size: u32) -> Self {
-        Self { wave_size, permutes_within_halves: false, max_steps: 1 << 30 }
+        Self { wave_size, permutes_within_halves: false, max_steps: 1 << 30, races: false }
     }
 }
 
@@ -40,6 +46,8 @@ pub struct Outcome {
     pub results: Results,
     /// Parallel to `results`: the bits that the IR leaves open, such as poison or the payload of a NaN.
     pub undefined_bits: Results,
+    /// What was stored in the memory of [`run_on_generated_memory`], by address.
+    pub written: Vec<WrittenBytes>,
     /// The first undefined behavior, such as a branch on poison. The run went on, but is not comparable.
     pub undefined_behavior: Option<Fault>,
     /// Whether an operation ran whose last bits the compiler or the hardware may choose.
@@ -108,5 +116,16 @@ type Result<T> = std::result::Result<T, Box<Fault>>;
 
 /// Runs one launch of a verified module. Work-groups run one after another, and lanes access memory in order.
 pub fn run(module: &Module, launch: &Launch, options: &Options) -> std::result::Result<Outcome, Fault> {
-    dispatch::run(module, launch, options).map_err(|fault| *fault)
+    dispatch::run(module, launch, options, None).map_err(|fault| *fault)
+}
+
+/// Like [`run`], but every address below 2^47 exists, with the contents that `fill` gives it at first touch.
+/// Pointers may then be passed as 8-byte values.
+pub fn run_on_generated_memory(
+    module: &Module,
+    launch: &Launch,
+    options: &Options,
+    fill: Fill<'_>,
+) -> std::result::Result<Outcome, Fault> {
+    dispatch::run(module, launch, options, Some(fill)).map_err(|fault| *fault)
 }

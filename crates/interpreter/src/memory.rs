@@ -4,11 +4,16 @@ use smallvec::SmallVec;
 use wavelane_ir::{AddressSpace, Type, Types};
 
 use crate::bits::{Cell, Word};
+use crate::generated::Generated;
 
 /// The high halves of flat addresses of LDS and private memory, and of the addresses of functions.
 pub const LOCAL_APERTURE: u64 = 0x1_0000;
 pub const PRIVATE_APERTURE: u64 = 0x2_0000;
 pub const CODE_APERTURE: u64 = 0x3_0000;
+
+/// The high half of the address of the first region of global memory. Generated memory lies below it.
+const FIRST_REGION: u64 = 0x8000;
+pub const MAX_REGIONS: usize = (LOCAL_APERTURE - FIRST_REGION) as usize;
 
 /// Bytes, each with a mask of its undefined bits.
 #[derive(Clone, Debug, Default)]
@@ -57,36 +62,87 @@ impl Region {
 }
 
 /// The memory that a work-group shares.
-#[derive(Debug, Default)]
-pub struct Memory {
-    /// Region `n` starts at the address `(n + 1) << 32`, so that running off one never reaches another.
+#[derive(Default)]
+pub struct Memory<'a> {
+    /// The regions are 4 GiB apart, so that running off one never reaches another.
     pub global: Vec<Region>,
     pub local: Region,
+    pub generated: Option<Generated<'a>>,
 }
 
-impl Memory {
+/// The memory that an address is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Area {
+    Local,
+    Private,
+    /// The index of a region, which may not exist.
+    Global(usize),
+    Generated,
+}
+
+impl Area {
+    /// The area of an address, and the offset in it.
+    #[inline]
+    pub fn of(space: AddressSpace, address: u64) -> (Self, u64) {
+        let area = match (space, address >> 32) {
+            (AddressSpace::LOCAL, _) | (AddressSpace::FLAT, LOCAL_APERTURE) => Self::Local,
+            (AddressSpace::PRIVATE, _) | (AddressSpace::FLAT, PRIVATE_APERTURE) => Self::Private,
+            (_, ..FIRST_REGION) => return (Self::Generated, address),
+            _ => Self::Global(region_index(address)),
+        };
+        (area, address & u64::from(u32::MAX))
+    }
+}
+
+/// The index of the region of global memory that `address` is in.
+pub fn region_index(address: u64) -> usize {
+    (address >> 32).wrapping_sub(FIRST_REGION) as usize
+}
+
+impl Memory<'_> {
     /// Adds a region of global memory, and returns its address.
     pub fn add(&mut self, region: Region) -> u64 {
         self.global.push(region);
-        (self.global.len() as u64) << 32
+        (FIRST_REGION + self.global.len() as u64 - 1) << 32
     }
 
-    /// The region that holds the `size` bytes at `address`, and their offset in it.
+    /// What is wrong with an access, if anything.
     #[inline]
-    pub fn locate<'a>(
-        &'a mut self,
-        private: &'a mut Region,
-        space: AddressSpace,
-        address: u64,
+    pub fn problem(
+        &self,
+        private: &Region,
+        (area, offset): (Area, u64),
         size: u64,
-    ) -> Option<(&'a mut Region, u64)> {
-        let region = match (space, address >> 32) {
-            (AddressSpace::LOCAL, _) | (AddressSpace::FLAT, LOCAL_APERTURE) => &mut self.local,
-            (AddressSpace::PRIVATE, _) | (AddressSpace::FLAT, PRIVATE_APERTURE) => private,
-            (_, number) => self.global.get_mut(number.checked_sub(1)? as usize)?,
+        writes: bool,
+    ) -> Option<&'static str> {
+        let region = match area {
+            Area::Local => Some(&self.local),
+            Area::Private => Some(private),
+            Area::Global(index) => self.global.get(index),
+            Area::Generated if self.generated.as_ref().is_some_and(|it| it.has_room_for(size)) => return None,
+            Area::Generated => None,
         };
-        let offset = address & u64::from(u32::MAX);
-        (offset.checked_add(size)? <= region.bytes.len() as u64).then_some((region, offset))
+        match region.filter(|region| offset.saturating_add(size) <= region.bytes.len() as u64) {
+            Some(region) => (writes && region.is_constant).then_some("is in constant memory"),
+            None => Some("is outside the memory that exists"),
+        }
+    }
+
+    /// The region for an access that has no [`problem`](Self::problem), and the offset in it.
+    #[inline]
+    pub fn region<'m>(
+        &'m mut self,
+        private: &'m mut Region,
+        (area, offset): (Area, u64),
+        size: u64,
+        writes: bool,
+    ) -> (&'m mut Region, u64) {
+        match (area, &mut self.generated) {
+            (Area::Generated, Some(generated)) => (generated.window(offset, size, writes), 0),
+            (Area::Global(index), _) => (&mut self.global[index], offset),
+            (Area::Local, _) => (&mut self.local, offset),
+            _ => (private, offset),
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! What is worked out once for each function: the order of its blocks, and where each value's cells are.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use wavelane_ir::{
     Block, Cycles, EntityRef, Function, Intrinsic, Module, Opcode, Symbol, Type, TypeKind, Types, Value,
 };
@@ -110,7 +109,7 @@ impl Plan {
     /// A value that only its own block uses gives its rows back after its last use, which keeps frames small.
     fn assign_rows(&mut self, types: &Types, function: &Function) {
         let (mut uses_left, homes) = (function.use_counts(), function.defining_blocks());
-        let mut free: HashMap<usize, Vec<Row>> = HashMap::new();
+        let mut free: FxHashMap<usize, Vec<Row>> = FxHashMap::default();
         let size = |value: Value| row_count(types, function.ty(value));
         let is_temporary = |value| function.opcode(value).is_instruction() && function.opcode(value) != Opcode::Phi;
         for argument in function.arguments() {
@@ -119,7 +118,7 @@ impl Plan {
         for block in function.blocks() {
             let instructions = function.instructions(block);
             // Uses by phis and by other blocks are never counted off, so such values keep their rows for good.
-            let mut local_uses: HashMap<Value, u32> = HashMap::new();
+            let mut local_uses: FxHashMap<Value, u32> = FxHashMap::default();
             let users = instructions.iter().filter(|&&it| is_temporary(it));
             for &operand in users.flat_map(|&user| function.operands(user)) {
                 if is_temporary(operand) && homes[operand.index()] == block {

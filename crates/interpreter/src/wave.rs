@@ -6,7 +6,7 @@ use wavelane_ir::{AddressSpace, Block, Callee, EntityRef, FunctionId, Intrinsic,
 use crate::bits::{Cell, Word, lanes};
 use crate::dispatch::{Dispatch, FUNCTION_STRIDE, State};
 use crate::execute::Step;
-use crate::memory::{CODE_APERTURE, Region, pieces};
+use crate::memory::{CODE_APERTURE, Region, pieces, region_index};
 use crate::plan::Stop;
 use crate::{Fault, FaultKind, Result};
 
@@ -93,7 +93,7 @@ impl Wave {
         for ((argument, parameter), &offset) in
             step.function.arguments().zip(parameters).zip(&dispatch.parameter_offsets)
         {
-            let arguments = &step.state.memory.global[(dispatch.arguments_address >> 32) as usize - 1];
+            let arguments = &step.state.memory.global[region_index(dispatch.arguments_address)];
             let cells: Vec<Cell> = match parameter.by_reference() {
                 Some(_) => vec![Cell::defined(dispatch.arguments_address + offset)],
                 None => {
@@ -124,13 +124,13 @@ impl Wave {
     }
 
     /// The means to run `instruction` in frame number `depth`.
-    fn step<'a>(
+    fn step<'a, 'm>(
         &'a mut self,
         dispatch: &'a Dispatch,
-        state: &'a mut State,
+        state: &'a mut State<'m>,
         depth: usize,
         instruction: Value,
-    ) -> Result<Step<'a>> {
+    ) -> Result<Step<'a, 'm>> {
         let Frame { function, base, active, .. } = self.frames[depth];
         let (plan, function) = (dispatch.plan(function)?, &dispatch.module.functions[function]);
         let size = dispatch.options.wave_size as usize;
@@ -257,7 +257,7 @@ impl Wave {
     }
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     fn gather(&self, values: impl IntoIterator<Item = Value>) -> Transfer {
         let rows = values.into_iter().flat_map(|value| self.rows(value));
         rows.flat_map(|row| lanes(self.active).map(move |lane| self.get(row, lane))).collect()

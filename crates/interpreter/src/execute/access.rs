@@ -4,7 +4,8 @@ use wavelane_ir::{AddressSpace, Align, AtomicOp, Flags, IntPredicate, Intrinsic,
 
 use super::{Step, float, integer};
 use crate::bits::{Cell, lanes};
-use crate::memory::{Region, pieces};
+use crate::memory::{Area, Region, pieces, region_index};
+use crate::races::Use;
 use crate::real::Format;
 use crate::{FaultKind, Result};
 
@@ -14,7 +15,7 @@ const MAX_STACK_BYTES: u64 = 1 << 20;
 /// An address, and the address space that it is in.
 type Pointer = (AddressSpace, u64);
 
-impl Step<'_> {
+impl Step<'_, '_> {
     pub fn space_of(&self, pointer: Value) -> Result<AddressSpace> {
         match self.function.ty(pointer).address_space() {
             Some(space @ AddressSpace(0 | 1 | 3..=5)) => Ok(space),
@@ -31,24 +32,34 @@ impl Step<'_> {
         size: u64,
         writes: bool,
     ) -> Result<(&mut Region, u64)> {
-        let (space, address) = pointer;
-        let found = self.state.memory.locate(&mut self.wave.private[lane], space, address, size);
-        let problem = match found.map(|(region, _)| writes && region.is_constant) {
-            Some(false) => {
-                let found = self.state.memory.locate(&mut self.wave.private[lane], space, address, size);
-                return Ok(found.map(|(region, offset)| (region, 8 * offset)).expect("it was just found"));
-            }
-            Some(true) => "is in constant memory",
-            None => "is outside the memory that exists",
-        };
-        let (verb, place) = (if writes { "write" } else { "read" }, self.describe(pointer));
-        Err(self.fault(FaultKind::Memory, lane, format!("a {verb} of {size} bytes at {place} {problem}")))
+        let (place, private) = (Area::of(pointer.0, pointer.1), &self.wave.private[lane]);
+        if let Some(problem) = self.state.memory.problem(private, place, size, writes) {
+            let (verb, place) = (if writes { "write" } else { "read" }, self.describe(pointer));
+            return Err(self.fault(FaultKind::Memory, lane, format!("a {verb} of {size} bytes at {place} {problem}")));
+        }
+        let (region, offset) = self.state.memory.region(&mut self.wave.private[lane], place, size, writes);
+        Ok((region, 8 * offset))
+    }
+
+    /// Shows an access that has succeeded to the race detector, if it is on.
+    #[inline]
+    pub(super) fn note_use(&mut self, lane: usize, pointer: Pointer, size: u64, usage: Use) {
+        let (area, offset) = Area::of(pointer.0, pointer.1);
+        if !self.dispatch.options.races || area == Area::Private || self.state.undefined_behavior.is_some() {
+            return;
+        }
+        let is_atomic = self.function.memory_access(self.instruction).is_some_and(|access| access.is_atomic());
+        let (usage, start) =
+            (if is_atomic { Use::Atomic } else { usage }, if area == Area::Local { offset } else { pointer.1 });
+        let item = self.wave.index * self.size as u32 + lane as u32;
+        if (start..start + size).any(|address| self.state.races.record(area == Area::Local, address, item, usage)) {
+            self.note_undefined(lane, format_args!("work-items race for {}", self.describe(pointer)));
+        }
     }
 
     fn describe(&self, (space, address): Pointer) -> String {
         // The nearest region, so that an access just before a buffer is told as such.
-        let number = address.wrapping_add(1 << 31) >> 32;
-        match self.dispatch.launch.buffers().nth((number as usize).wrapping_sub(1)) {
+        match self.dispatch.launch.buffers().nth(region_index(address.wrapping_add(1 << 31))) {
             _ if space == AddressSpace::LOCAL => format!("LDS address {address}"),
             _ if space == AddressSpace::PRIVATE => format!("private address {address}"),
             Some((argument, _)) => format!("byte {} of args[{argument}]", address as i32),
@@ -72,6 +83,7 @@ impl Step<'_> {
                 let cell = region.read(start + piece.position, piece.width).poisoned_if(!address.is_defined());
                 self.set(row, lane, cell.truncated(piece.width));
             }
+            self.note_use(lane, (space, address.value), size, Use::Read);
         }
         Ok(())
     }
@@ -82,7 +94,9 @@ impl Step<'_> {
         let has_padding = pieces.iter().map(|piece| u64::from(piece.width)).sum::<u64>() != 8 * size;
         for lane in lanes(self.active) {
             let pointer = self.pointer(self.operands()[1], lane)?;
+            let mut usage = Use::Rewrite;
             if has_padding {
+                usage = Use::Write;
                 // In practice an i1 is stored as a byte of 0 or 1; other padding may hold anything.
                 let (region, start) = self.locate(lane, pointer, size, true)?;
                 let range = start as usize / 8..(start / 8 + size) as usize;
@@ -92,8 +106,12 @@ impl Step<'_> {
             for (row, piece) in (self.operand_row(0)..).zip(&pieces) {
                 let cell = self.get(row, lane);
                 let (region, start) = self.locate(lane, pointer, size, true)?;
+                if region.read(start + piece.position, piece.width) != cell {
+                    usage = Use::Write;
+                }
                 region.write(start + piece.position, piece.width, cell);
             }
+            self.note_use(lane, pointer, size, usage);
         }
         Ok(())
     }
@@ -122,6 +140,7 @@ impl Step<'_> {
             region.write(position, width, updated(operation, format, old, operand));
             self.set(self.result_row() + element, lane, old);
         }
+        self.note_use(lane, pointer, ty.bits().div_ceil(8).into(), Use::Atomic);
         Ok(())
     }
 
@@ -156,6 +175,7 @@ impl Step<'_> {
             if matched.value != 0 { new } else { old }.poisoned_if(!matched.is_defined()),
         );
         self.set(self.result_row(), lane, old);
+        self.note_use(lane, pointer, ty.bits().div_ceil(8).into(), Use::Atomic);
         Ok(matched)
     }
 
@@ -169,6 +189,8 @@ impl Step<'_> {
         let (region, start) = self.locate(lane, destination, size, true)?;
         region.bytes[range(start)].copy_from_slice(&bytes);
         region.undefined[range(start)].copy_from_slice(&undefined);
+        self.note_use(lane, source, size, Use::Read);
+        self.note_use(lane, destination, size, Use::Write);
         Ok(())
     }
 
@@ -187,6 +209,7 @@ impl Step<'_> {
                 let (region, start) = self.locate(lane, destination, size, true)?;
                 region.bytes[start as usize / 8..][..size as usize].fill(byte.value as u8);
                 region.undefined[start as usize / 8..][..size as usize].fill(byte.undefined as u8);
+                self.note_use(lane, destination, size, Use::Write);
             } else {
                 let source = self.pointer(source, lane)?;
                 self.copy_memory(lane, destination, source, size)?;

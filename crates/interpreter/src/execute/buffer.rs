@@ -6,6 +6,7 @@ use super::Step;
 use crate::Result;
 use crate::bits::{Cell, lanes};
 use crate::memory::{Region, pieces};
+use crate::races::Use;
 
 /// Where one lane's access starts.
 struct Window {
@@ -14,7 +15,7 @@ struct Window {
     length: u64,
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     pub(super) fn make_resource(&mut self) -> Result<()> {
         if self.ty().bits() != 128 {
             return self.unsupported("a buffer fat pointer");
@@ -85,12 +86,15 @@ impl Step<'_> {
                         let (region, start) = self.locate(lane, pointer, length, true)?;
                         region.write(start + 8 * byte, 8, staged.read(8 * byte, 8));
                     }
+                    self.note_use(lane, pointer, length, Use::Write);
                 }
                 _ => {
-                    for byte in 0..if data.is_empty() { length } else { 0 } {
+                    let length = if data.is_empty() { length } else { 0 };
+                    for byte in 0..length {
                         let (region, start) = self.locate(lane, pointer, length, false)?;
                         staged.write(8 * byte, 8, region.read(start + 8 * byte, 8));
                     }
+                    self.note_use(lane, pointer, length, Use::Read);
                     for (row, piece) in (self.result_row()..).zip(&pieces) {
                         self.set(row, lane, staged.read(piece.position, piece.width));
                     }

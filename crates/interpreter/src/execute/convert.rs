@@ -61,7 +61,7 @@ fn to_integer<W: Word>(number: f64, is_signed: bool, width: u32) -> (W, bool) {
     }
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     pub(super) fn convert<W: Word>(&mut self, opcode: Opcode) -> Result<()> {
         let (from, to, flags) = (self.operand_type(0).element(), self.ty().element(), self.flags());
         let is_falsely_positive = |a: Bits<W>| flags.contains(Flags::NNEG) && a.value.has_bit(from.bits() - 1);

@@ -16,7 +16,7 @@ enum Source {
     Undefined,
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     /// Runs the intrinsic if it moves or gathers bits across lanes.
     pub(super) fn cross_lane(&mut self, intrinsic: Intrinsic) -> Result<bool> {
         use Intrinsic::*;

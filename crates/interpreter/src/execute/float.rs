@@ -41,7 +41,7 @@ pub fn combiner(intrinsic: Intrinsic, format: Format) -> Option<impl Fn(Cell, Ce
     })
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     /// Whether any of `cells` is a NaN or an infinity that the instruction's flags rule out.
     fn forbidden(&self, format: Format) -> impl Fn(&[Cell]) -> bool + use<> {
         let flags = self.flags();

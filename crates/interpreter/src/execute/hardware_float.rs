@@ -64,7 +64,7 @@ fn cube([x, y, z]: [f64; 3]) -> [f64; 4] {
     }
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     /// Runs the intrinsic, whose first operand is a float, if it is one of these.
     pub(super) fn hardware_float(&mut self, intrinsic: Intrinsic) -> bool {
         use Intrinsic::*;

@@ -32,7 +32,7 @@ fn join(count: u32, width: u32, part: impl Fn(u32) -> u64) -> u64 {
     (0..count).fold(0, |whole, index| whole | (part(index) & u64::ones(width)) << (index * width))
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     fn map_values<const COUNT: usize>(&mut self, operation: impl Fn([u64; COUNT]) -> u64) {
         self.map(|cells: [Cell; COUNT]| Cell::derived(operation(cells.map(|cell| cell.value)), &cells));
     }

@@ -177,7 +177,7 @@ pub fn combiner<W: Word>(intrinsic: Intrinsic, width: u32) -> Option<impl Fn(Bit
     })
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     /// Runs the intrinsic if it is one of LLVM's own on integers.
     pub(super) fn integer_intrinsic<W: Word>(&mut self, intrinsic: Intrinsic) -> bool {
         use Intrinsic::*;

@@ -7,7 +7,7 @@ use crate::bits::{Cell, Wide, Word};
 use crate::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use crate::{FaultKind, Result};
 
-impl Step<'_> {
+impl Step<'_, '_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic) -> Result<()> {
         use Intrinsic::*;
         if let Some(cell) = self.wave_constant(intrinsic) {

@@ -45,7 +45,7 @@ impl Element {
     }
 }
 
-impl Step<'_> {
+impl Step<'_, '_> {
     /// Reads names such as `mfma.f32.32x32x8f16` and `wmma.i32.16x16x16.iu8`.
     fn shape(&self) -> Option<Shape> {
         let mut parts = self.intrinsic_name(Intrinsic::Matrix).strip_prefix("llvm.amdgcn.")?.splitn(3, '.');

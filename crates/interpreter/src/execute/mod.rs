@@ -27,9 +27,9 @@ use crate::wave::Lanes;
 use crate::{Fault, FaultKind, Result};
 
 /// An instruction, the lanes that run it, and everything that it can read or change.
-pub struct Step<'a> {
+pub struct Step<'a, 'm> {
     pub dispatch: &'a Dispatch<'a>,
-    pub state: &'a mut State,
+    pub state: &'a mut State<'m>,
     pub wave: &'a mut Lanes,
     pub function: &'a Function,
     pub plan: &'a Plan,
@@ -49,7 +49,7 @@ struct Elements {
     stride: usize,
 }
 
-impl<'a> Step<'a> {
+impl<'a> Step<'a, '_> {
     pub fn execute(&mut self) -> Result<()> {
         match self.function.opcode(self.instruction) {
             Opcode::Load => self.load(),

@@ -7,7 +7,7 @@ use crate::bits::{Cell, lanes};
 use crate::memory::{Region, pieces};
 use crate::plan::{member_row, row_count};
 
-impl Step<'_> {
+impl Step<'_, '_> {
     /// Runs the instruction if it is one of these.
     pub(super) fn rearrange(&mut self, opcode: Opcode) -> bool {
         match opcode {
