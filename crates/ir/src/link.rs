@@ -31,6 +31,9 @@ impl std::error::Error for LinkError {}
 /// Defines what `module` only declares, from libraries in text or bitcode. They may need each other in any order;
 /// of two that define a name, the first counts. A name that none defines stays a declaration.
 pub fn link(module: &mut Module, libraries: &[&[u8]]) -> std::result::Result<(), LinkError> {
+    if libraries.is_empty() {
+        return Ok(());
+    }
     let blame = |library| move |error: Box<Error>| LinkError { library, error: *error };
     let mut exports: FxHashMap<String, (usize, Symbol)> = FxHashMap::default();
     let mut opened = Vec::new();

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use wavelane_codegen::Stage;
-use wavelane_ir::{Declaration, Module};
+use wavelane_ir::{Declaration, LinkError, Module};
 use wavelane_isa::{PROCESSORS, Target};
 
 use crate::{Error, ErrorKind};
@@ -31,6 +31,8 @@ pub struct CompileOptions {
     pub emit: Emit,
     /// 4, 5 or 6; overrides the module's flag.
     pub code_object_version: Option<u32>,
+    /// Libraries of IR that define what the module only declares. Only what it needs is taken.
+    pub link: Vec<Library>,
     /// Checks the compiler's own work after each stage.
     pub verify: bool,
     /// The stages after which the code goes to [`Compiled::dumps`].
@@ -40,6 +42,15 @@ pub struct CompileOptions {
     /// Register limits below the GPU's, which force spills.
     pub max_vgprs: Option<u32>,
     pub max_sgprs: Option<u32>,
+}
+
+/// A library of LLVM IR, such as ROCm's `ocml.bc`.
+#[derive(Clone, Debug)]
+pub struct Library {
+    /// What errors call it.
+    pub name: String,
+    /// Text or bitcode.
+    pub ir: Vec<u8>,
 }
 
 impl CompileOptions {
@@ -82,6 +93,10 @@ impl<'a> Source<'a> {
     pub fn read(text: &'a [u8], options: &CompileOptions) -> Result<Self, Error> {
         let start = Instant::now();
         let mut module = wavelane_ir::read(text).map_err(|error| Error::in_ir(error, text))?;
+        let libraries: Vec<&[u8]> = options.link.iter().map(|library| &*library.ir).collect();
+        wavelane_ir::link(&mut module, &libraries).map_err(|LinkError { library, error }| {
+            Error::in_ir(error, libraries[library]).in_file(&options.link[library].name)
+        })?;
         module.code_object_version = options.code_object_version.or(module.code_object_version);
         Ok(Self { text, module, reading_time: start.elapsed() })
     }

@@ -6,7 +6,7 @@ mod compile;
 mod error;
 mod run;
 
-pub use compile::{CompileOptions, Compiled, Emit, compile};
+pub use compile::{CompileOptions, Compiled, Emit, Library, compile};
 pub use error::{Error, ErrorKind, Location};
 pub use run::{check, interpret, run};
 pub use wavelane_checker::Finding;

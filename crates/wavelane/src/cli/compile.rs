@@ -9,7 +9,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Status, diagnostic, files};
-use crate::{CompileOptions, Compiled, Emit, Error, ErrorKind, Stage};
+use crate::{CompileOptions, Compiled, Emit, Error, ErrorKind, Library, Stage};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -37,6 +37,9 @@ pub struct CompileFlags {
     /// [default: the module's flag, or 6]
     #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u32).range(4..=6))]
     code_object_version: Option<u32>,
+    /// A library of IR, such as ocml.bc, from which to take the definitions that the input lacks
+    #[arg(long, value_name = "FILE")]
+    link: Vec<PathBuf>,
     /// Check the compiler's own work after each stage
     #[arg(long, help_heading = DEBUGGING)]
     verify: bool,
@@ -69,7 +72,9 @@ impl CompileFlags {
     pub fn into_options(self) -> Result<CompileOptions, Error> {
         let Self { gpu, code_object_version, verify, print_after, time_passes, max_vgprs, max_sgprs, .. } = self;
         let (features, emit) = (self.features.unwrap_or_default(), Emit::Hsaco);
+        let read = |path: &PathBuf| files::read(path).map(|file| Library { name: file.name, ir: file.bytes });
         Ok(CompileOptions {
+            link: self.link.iter().map(read).collect::<Result<_, _>>()?,
             gpu,
             features,
             emit,
