@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavelane_isa::{Constant, Reg, RegRange};
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum File {
     /// SGPRs. They live on the wave CFG.
     Scalar,

@@ -8,6 +8,7 @@ mod bits;
 mod buffer;
 mod calls;
 mod convention;
+mod inline_asm;
 mod inputs;
 mod lanes;
 mod matrix;
@@ -36,6 +37,7 @@ pub(super) struct State {
     returning: calls::Returning,
     whole_wave: whole_wave::WholeWave,
     last_matrix_op: matrix::LastOp,
+    templates: inline_asm::Templates,
 }
 
 impl Selector<'_> {
@@ -70,6 +72,7 @@ impl Selector<'_> {
             Opcode::Alloca => self.select_alloca(value)?,
             Opcode::AddrSpaceCast => self.select_address_space_cast(value)?,
             Opcode::Call | Opcode::CallIndirect => self.select_call(value)?,
+            Opcode::InlineAsm => self.select_inline_asm(value)?,
             Opcode::Ret => self.select_return(value),
             Opcode::Intrinsic(intrinsic) => {
                 return Ok(self.select_input(value, intrinsic)

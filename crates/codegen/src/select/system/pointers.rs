@@ -8,7 +8,7 @@ use super::access::Policy;
 use super::address::Address;
 use crate::analysis::Node;
 use crate::finish::{Fixup, FixupKind};
-use crate::mir::{DwordFlags, File, Inst, Marks, Operand};
+use crate::mir::{File, Inst, Marks, Operand};
 use crate::module::{Inputs, aperture_place, is_reached_through_table, symbol_number};
 use crate::select::{Dwords, Selector};
 
@@ -44,26 +44,19 @@ impl Selector<'_> {
         } else {
             [FixupKind::Rel32Lo, FixupKind::Rel32Hi]
         };
-        let sum = self.function.tuple_with(File::Scalar, 2, DwordFlags::VARIABLE | DwordFlags::PINNED);
-        let halves = [sum.dword(0), sum.dword(1)].map(Operand::from);
-        self.push(Inst::new(Op::s_getpc_b64, &[sum.into()], &[]));
+        let (counter, sum) = (self.emit(Op::s_getpc_b64, &[]), self.function.tuple(File::Scalar, 2));
+        let mut halves = [counter.dword(0), counter.dword(1)];
         if self.target.getpc_zero_extends() {
-            self.push(Inst::new(Op::s_sext_i32_i16, &halves[1..], &halves[1..]).marked(Marks::GLUED));
+            halves[1] = self.emit_inst(Inst::new(Op::s_sext_i32_i16, &[], &halves[1..]).marked(Marks::GLUED))[0];
         }
-        for ((op, kind), half) in [Op::s_add_u32, Op::s_addc_u32].into_iter().zip(kinds).zip(halves) {
+        for (index, (op, kind)) in [Op::s_add_u32, Op::s_addc_u32].into_iter().zip(kinds).enumerate() {
             let fixup = Operand::Fixup(self.function.fixups.len() as u32);
             self.function.fixups.push(Fixup { kind, symbol: symbol_number(self.context.module, symbol), addend: 0 });
-            self.push(Inst::new(op, &[half], &[half, fixup]).marked(Marks::GLUED));
+            self.push(Inst::new(op, &[sum.dword(index as u8).into()], &[halves[index], fixup]).marked(Marks::GLUED));
         }
-        let address = self.function.tuple(File::Scalar, 2);
-        let last = if is_indirect {
-            CONSTANT_TABLE.apply(Inst::new(Op::s_load_b64, &[address.into()], &[sum.into()]))
-        } else {
-            Inst::copy(address, sum)
-        };
-        self.push(last);
-        self.system.symbols.insert(symbol, (self.node, address.into()));
-        address.into()
+        let address = if is_indirect { self.emit_inst(CONSTANT_TABLE.apply(Inst::new(Op::s_load_b64, &[], &[sum.into()])))[0] } else { sum.into() };
+        self.system.symbols.insert(symbol, (self.node, address));
+        address
     }
 
     /// The high dword of flat pointers to LDS or scratch.
