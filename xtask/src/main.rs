@@ -1,5 +1,7 @@
 //! Development tasks: `cargo xtask --help`. Each has a file or folder with an `Arguments` struct and a `main`.
 
+mod bench;
+mod compare;
 mod family;
 mod fuzz;
 mod roundtrip;
@@ -23,6 +25,10 @@ enum Task {
     LlvmTests(suite::FolderArguments),
     /// Have LLVM assemble, link and read our output, and compare the bytes
     Roundtrip(roundtrip::Arguments),
+    /// Run our code and llc's on generated inputs, and compare the memory that they write
+    Compare(compare::Arguments),
+    /// Measure our speed and our code beside llc's
+    Bench(bench::Bench),
     /// Run random programs on the emulator and the interpreter, and shrink those that fail
     Fuzz(fuzz::Arguments),
     /// Print a module of any size from one of the families that test how compile time scales
@@ -40,6 +46,8 @@ fn main() -> anyhow::Result<()> {
         Task::Corpus(arguments) => suite::corpus(arguments),
         Task::LlvmTests(arguments) => suite::llvm_tests(arguments),
         Task::Roundtrip(arguments) => roundtrip::main(arguments),
+        Task::Compare(arguments) => compare::main(arguments),
+        Task::Bench(arguments) => bench::main(arguments),
         Task::Fuzz(arguments) => fuzz::main(arguments),
         Task::Family(arguments) => family::main(arguments),
         Task::Inputs(arguments) => support::suites::main(arguments),

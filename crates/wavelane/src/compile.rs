@@ -1,12 +1,13 @@
 //! Compiling IR: choosing the target, running the compiler and writing its program.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use wavelane_codegen::Stage;
 use wavelane_ir::{Declaration, LinkError, Module};
 use wavelane_isa::{PROCESSORS, Target};
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Library, libraries};
 
 /// The form of the compiler's output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,8 @@ pub struct CompileOptions {
     pub code_object_version: Option<u32>,
     /// Libraries of IR that define what the module only declares. Only what it needs is taken.
     pub link: Vec<Library>,
+    /// A folder of ROCm's device libraries, from which those that suit the GPU are linked after `link`.
+    pub device_libraries: Option<PathBuf>,
     /// Checks the compiler's own work after each stage.
     pub verify: bool,
     /// The stages after which the code goes to [`Compiled::dumps`].
@@ -42,15 +45,6 @@ pub struct CompileOptions {
     /// Register limits below the GPU's, which force spills.
     pub max_vgprs: Option<u32>,
     pub max_sgprs: Option<u32>,
-}
-
-/// A library of LLVM IR, such as ROCm's `ocml.bc`.
-#[derive(Clone, Debug)]
-pub struct Library {
-    /// What errors call it.
-    pub name: String,
-    /// Text or bitcode.
-    pub ir: Vec<u8>,
 }
 
 impl CompileOptions {
@@ -93,12 +87,24 @@ impl<'a> Source<'a> {
     pub fn read(text: &'a [u8], options: &CompileOptions) -> Result<Self, Error> {
         let start = Instant::now();
         let mut module = wavelane_ir::read(text).map_err(|error| Error::in_ir(error, text))?;
-        let libraries: Vec<&[u8]> = options.link.iter().map(|library| &*library.ir).collect();
-        wavelane_ir::link(&mut module, &libraries).map_err(|LinkError { library, error }| {
-            Error::in_ir(error, libraries[library]).in_file(&options.link[library].name)
-        })?;
         module.code_object_version = options.code_object_version.or(module.code_object_version);
-        Ok(Self { text, module, reading_time: start.elapsed() })
+        let mut source = Self { text, module, reading_time: Duration::ZERO };
+        source.link(options)?;
+        Ok(Self { reading_time: start.elapsed(), ..source })
+    }
+
+    fn link(&mut self, options: &CompileOptions) -> Result<(), Error> {
+        let from_rocm = match &options.device_libraries {
+            Some(folder) => {
+                libraries::rocm(folder, self.target(options)?, self.module.code_object_version.unwrap_or(6))?
+            }
+            None => Vec::new(),
+        };
+        let libraries: Vec<_> = options.link.iter().chain(&from_rocm).collect();
+        let contents: Vec<&[u8]> = libraries.iter().map(|library| &*library.ir).collect();
+        wavelane_ir::link(&mut self.module, &contents).map_err(|LinkError { library, error }| {
+            Error::in_ir(error, contents[library]).in_file(&libraries[library].name)
+        })
     }
 
     /// The definitions, kernels first: library functions that were linked in may be for no GPU in particular.

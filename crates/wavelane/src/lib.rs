@@ -4,10 +4,14 @@
 pub mod cli;
 mod compile;
 mod error;
+mod libraries;
 mod run;
 
-pub use compile::{CompileOptions, Compiled, Emit, Library, compile};
+pub use compile::{CompileOptions, Compiled, Emit, compile};
 pub use error::{Error, ErrorKind, Location};
+pub use libraries::Library;
+#[doc(hidden)]
+pub use run::interpreter_options;
 pub use run::{check, interpret, run};
 pub use wavelane_checker::Finding;
 pub use wavelane_codegen::Stage;

@@ -1,6 +1,7 @@
 //! Judging code: the checker, the emulator and the reference interpreter.
 
 use wavelane_checker::Finding;
+use wavelane_isa::Target;
 use wavelane_isa::code_object::CodeObject;
 use wavelane_launch::{Launch, Results};
 
@@ -34,13 +35,20 @@ pub fn interpret(
     max_steps: u64,
 ) -> Result<Interpretation, Error> {
     let source = Source::read(ir, options)?;
-    let target = source.target(options)?;
-    let mut settings = wavelane_interpreter::Options::new(target.wave_size());
-    settings.permutes_within_halves = target.permutes_within_half_waves();
-    settings.max_steps = max_steps;
+    let settings = interpreter_options(source.target(options)?, max_steps);
     wavelane_interpreter::run(&source.module, launch, &settings).map_err(|fault| {
         use wavelane_interpreter::FaultKind::{Launch, Unsupported};
         let kind = if matches!(fault.kind, Launch | Unsupported) { ErrorKind::Input } else { ErrorKind::Fault };
         Error::new(kind, fault.message).at_line(ir, fault.line, None)
     })
+}
+
+/// The options with which the interpreter imitates `target`.
+pub fn interpreter_options(target: Target, max_steps: u64) -> wavelane_interpreter::Options {
+    let permutes_within_halves = target.permutes_within_half_waves();
+    wavelane_interpreter::Options {
+        permutes_within_halves,
+        max_steps,
+        ..wavelane_interpreter::Options::new(target.wave_size())
+    }
 }

@@ -40,6 +40,9 @@ pub struct CompileFlags {
     /// A library of IR, such as ocml.bc, from which to take the definitions that the input lacks
     #[arg(long, value_name = "FILE")]
     link: Vec<PathBuf>,
+    /// Link what the GPU needs from this folder of ROCm's device libraries, such as /opt/rocm/amdgcn/bitcode
+    #[arg(long, value_name = "FOLDER")]
+    device_libraries: Option<PathBuf>,
     /// Check the compiler's own work after each stage
     #[arg(long, help_heading = DEBUGGING)]
     verify: bool,
@@ -75,6 +78,7 @@ impl CompileFlags {
         let read = |path: &PathBuf| files::read(path).map(|file| Library { name: file.name, ir: file.bytes });
         Ok(CompileOptions {
             link: self.link.iter().map(read).collect::<Result<_, _>>()?,
+            device_libraries: self.device_libraries,
             gpu,
             features,
             emit,

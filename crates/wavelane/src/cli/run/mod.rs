@@ -68,7 +68,8 @@ pub fn main(arguments: Arguments) -> Result<Status, Error> {
         races: arguments.races,
         ..Options::default()
     };
-    let (outcome, statistics) = watch::run(&kernel, &launch, options, arguments.trace, arguments.stats.is_some()).map_err(blame)?;
+    let (outcome, statistics) =
+        watch::run(&kernel, &launch, options, arguments.trace, arguments.stats.is_some()).map_err(blame)?;
     if let Some((path, statistics)) = arguments.stats.as_ref().zip(statistics) {
         files::write(path, statistics.as_bytes())?;
     }

@@ -14,7 +14,13 @@ use crate::cli::diagnostic::printable;
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Runs the launch, and gives its statistics as JSON if they are asked for.
-pub fn run(kernel: &Kernel, launch: &Launch, options: Options, trace: bool, statistics: bool) -> Result<(Outcome, Option<String>), Error> {
+pub fn run(
+    kernel: &Kernel,
+    launch: &Launch,
+    options: Options,
+    trace: bool,
+    statistics: bool,
+) -> Result<(Outcome, Option<String>), Error> {
     let (start, bar) = (Instant::now(), OnceLock::new());
     let show = |progress: Progress| {
         if !trace && start.elapsed() > PATIENCE {
@@ -28,7 +34,11 @@ pub fn run(kernel: &Kernel, launch: &Launch, options: Options, trace: bool, stat
         return Ok((kernel.run(launch, &options)?, None));
     }
     let mut watchers = Watchers {
-        trace: trace.then(|| Trace { kernel, lines: vec![None; kernel.instructions().len()], out: BufWriter::new(std::io::stdout()) }),
+        trace: trace.then(|| Trace {
+            kernel,
+            lines: vec![None; kernel.instructions().len()],
+            out: BufWriter::new(std::io::stdout()),
+        }),
         statistics: statistics.then(|| Statistics::new(kernel, launch)),
     };
     let outcome = kernel.run_observed(launch, &options, &mut watchers)?;

@@ -1,0 +1,52 @@
+//! Counting the work that a run on the emulator does.
+
+use wavelane::launch::Launch;
+use wavelane_emulator::{Error, Kernel, Options, Outcome, Profile, Statistics};
+use wavelane_isa::{Inst, Unit};
+
+#[derive(Clone, Copy, Default)]
+pub struct Work {
+    /// Waits and hints aside. A dual-issue pair is one.
+    pub instructions: u64,
+    /// Those that are scalar ALU instructions or branches.
+    pub scalar: u64,
+    /// From the emulator's model.
+    pub cycles: u64,
+}
+
+pub struct Run {
+    pub outcome: Outcome,
+    pub work: Work,
+    pub profile: Profile,
+}
+
+pub fn is_wait_or_hint(inst: &Inst) -> bool {
+    let prefixes =
+        ["s_wait", "s_nop", "v_nop", "s_delay_alu", "s_clause", "s_code_end", "s_set_inst_prefetch", "s_inst_prefetch"];
+    prefixes.iter().any(|prefix| inst.op.name().starts_with(prefix))
+}
+
+impl Work {
+    pub fn measure(kernel: &Kernel, launch: &Launch, options: &Options) -> Result<Run, Error> {
+        let mut statistics = Statistics::new(kernel, launch);
+        let outcome = kernel.run_observed(launch, options, &mut statistics)?;
+        let mut work = Self { cycles: statistics.cycles(), ..Self::default() };
+        for (instruction, count) in kernel.instructions().iter().zip(&statistics.profile.counts) {
+            let Some(inst) = instruction.parts.first().filter(|inst| count.executions > 0 && !is_wait_or_hint(inst))
+            else {
+                continue;
+            };
+            work.instructions += count.executions;
+            if inst.info().unit() == Unit::Salu || inst.info().is(wavelane_isa::OpFlags::BRANCH) {
+                work.scalar += count.executions;
+            }
+        }
+        Ok(Run { outcome, work, profile: statistics.profile })
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.instructions += other.instructions;
+        self.scalar += other.scalar;
+        self.cycles += other.cycles;
+    }
+}
