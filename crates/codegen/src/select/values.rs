@@ -148,6 +148,7 @@ impl Selector<'_> {
 
     /// Stops the reuse of copies made so far, since the active lanes change or keeping them would cost more.
     pub(super) fn forget_copies(&mut self) {
+        self.forget_definitions();
         self.forget_results();
         self.values.joined.clear();
         self.copies = super::emit::CopyCache::new();

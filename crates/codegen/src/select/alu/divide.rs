@@ -7,7 +7,7 @@ use super::IntOp::*;
 use super::dword::all_scalar;
 use super::float::{Float, Precision};
 use super::wide::{constant_of, constant_words};
-use crate::analysis::{KnownBits, Node};
+use crate::analysis::KnownBits;
 use crate::mir::Operand;
 use crate::select::{Dwords, Selector};
 use wavelane_ir::IntPredicate;
@@ -27,8 +27,18 @@ pub(super) struct Division {
 
 #[derive(Default)]
 pub(super) struct Divisions {
-    results: Vec<((Node, Dwords, Dwords, u32, bool), Division)>,
-    reciprocals: Vec<((Node, Dwords), Dwords)>,
+    results: Vec<(Problem, Division)>,
+    reciprocals: Vec<(Dwords, Dwords)>,
+}
+
+/// The numerator, the divisor, their width and whether they are signed.
+type Problem = (Dwords, Dwords, u32, bool);
+
+impl Divisions {
+    pub fn clear(&mut self) {
+        self.results.clear();
+        self.reciprocals.clear();
+    }
 }
 
 fn find<Key: PartialEq, Found: Clone>(kept: &[(Key, Found)], key: &Key) -> Option<Found> {
@@ -67,7 +77,7 @@ impl Selector<'_> {
         if bits > 64 {
             return None;
         }
-        let key = (self.node, Dwords::from_slice(numerator), Dwords::from_slice(divisor), bits, signed);
+        let key = (Dwords::from_slice(numerator), Dwords::from_slice(divisor), bits, signed);
         if let Some(division) = find(&self.alu.divisions.results, &key) {
             return Some(division);
         }
@@ -251,7 +261,7 @@ impl Selector<'_> {
 
     /// The reciprocal never errs upward, and leaves the quotient at most two short.
     fn divide_by_reciprocal(&mut self, numerator: &[Operand], divisor: &[Operand]) -> Division {
-        let key = (self.node, Dwords::from_slice(divisor));
+        let key = Dwords::from_slice(divisor);
         let reciprocal = find(&self.alu.divisions.reciprocals, &key).unwrap_or_else(|| {
             let reciprocal = self.reciprocal(divisor);
             keep(&mut self.alu.divisions.reciprocals, (key, reciprocal.clone()));

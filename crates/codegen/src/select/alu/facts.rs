@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use wavelane_isa::Op;
 
 use super::IntOp;
-use crate::analysis::{KnownBits, Node};
+use crate::analysis::KnownBits;
 use crate::mir::Operand;
 use crate::select::Selector;
 
@@ -39,7 +39,7 @@ pub(super) enum Definition {
 pub(super) struct Fact {
     pub known: KnownBits,
     pub definition: Definition,
-    node: Node,
+
     /// Its instruction would disappear if its one reader absorbed it.
     pub absorbable: bool,
     /// The width of the float arithmetic that made it, which leaves no signalling NaN; else 0.
@@ -47,24 +47,21 @@ pub(super) struct Fact {
 }
 
 impl Fact {
-    const NONE: Fact = Fact {
-        known: KnownBits::UNKNOWN,
-        definition: Definition::Opaque,
-        node: Node::ENTRY,
-        absorbable: false,
-        quiet_bits: 0,
-    };
+    const NONE: Fact =
+        Fact { known: KnownBits::UNKNOWN, definition: Definition::Opaque, absorbable: false, quiet_bits: 0 };
 }
 
 pub(super) struct Facts {
     by_dword: Vec<Fact>,
+    /// The first dword whose definition patterns may read.
+    first_visible: usize,
     /// Results by the hash of their definition, each with the position of its last use.
     recent: [(Operand, u32); CACHE_ENTRIES],
 }
 
 impl Facts {
     pub fn new(capacity: usize) -> Self {
-        Facts { by_dword: Vec::with_capacity(capacity), recent: [(Operand::None, 0); CACHE_ENTRIES] }
+        Facts { by_dword: Vec::with_capacity(capacity), first_visible: 0, recent: [(Operand::None, 0); CACHE_ENTRIES] }
     }
 }
 
@@ -101,11 +98,16 @@ impl Selector<'_> {
         dword
     }
 
-    /// The definition of a dword made in this block. That of any other may name registers that are stale or far away.
+    /// Hides all definitions so far, whose operands may be stale or far away in another block or under another EXEC.
+    pub(in crate::select) fn forget_definitions(&mut self) {
+        self.alu.facts.first_visible = self.function.dwords.len();
+        self.alu.divisions.clear();
+    }
+
     #[inline]
     pub(super) fn definition(&self, dword: Operand) -> Definition {
-        let fact = self.fact(dword);
-        if fact.node == self.node { fact.definition } else { Definition::Opaque }
+        let run = dword.as_run().filter(|run| run.first() >= self.alu.facts.first_visible);
+        run.and_then(|run| self.alu.facts.by_dword.get(run.first())).map_or(Definition::Opaque, |fact| fact.definition)
     }
 
     /// The operands of `dword`, if `op` made it.
@@ -144,8 +146,8 @@ impl Selector<'_> {
         {
             return self.assume(dword, known);
         }
-        let node = self.node;
-        self.update_fact(dword, |fact| *fact = Fact { known, definition, node, absorbable, ..*fact });
+
+        self.update_fact(dword, |fact| *fact = Fact { known, definition, absorbable, ..*fact });
         self.alu.facts.recent[slot_of(definition)] = (dword, self.insts.len() as u32);
         dword
     }
