@@ -3,15 +3,15 @@
 use crate::Category;
 use crate::function::Function;
 use crate::report::Report;
-use wavelane_isa::hazards::{Footprint, Kinds, RegisterSet, Slots, releases_vgprs};
+use wavelane_isa::hazards::{Footprint, Kinds, Slots, Span, releases_vgprs};
 use wavelane_isa::{Inst, Op};
 
 pub(crate) fn check(function: &Function, report: &mut Report) {
-    let mut run = Run::default();
+    let mut run_start = 0;
     for index in function.reachable() {
         let inst = &function.insts[index];
         if function.target.may_replay_memory() {
-            run.extend(function, index, report);
+            run_start = check_replay(function, run_start, index, report);
         }
         if inst.op == Op::s_clause {
             check_hard_clause(function, index, report);
@@ -28,55 +28,36 @@ fn memory_kind(footprint: &Footprint) -> Kinds {
     footprint.kinds & (Kinds::SMEM | Kinds::VMEM)
 }
 
-/// Consecutive scalar, or consecutive vector, memory instructions: after a page fault they all run again.
-#[derive(Default)]
-struct Run {
-    members: std::ops::Range<usize>,
-    read: RegisterSet,
-    written: RegisterSet,
-}
+/// How far back in a run LLVM looks. Its longer runs, which real GPUs execute, do overwrite earlier inputs.
+const REPLAY_WINDOW: usize = 5;
 
-impl Run {
-    fn extend(&mut self, function: &Function, index: usize, report: &mut Report) {
-        let footprint = &function.footprints[index];
-        if memory_kind(footprint).is_empty() {
-            return;
-        }
-        if self.members.end != index || memory_kind(&function.footprints[self.members.start]) != memory_kind(footprint)
-        {
-            *self = Run { members: index..index, ..Run::default() };
-        }
-        let follows_load = !self.written.is_empty();
-        self.add(footprint);
-        let overwrites_input = self.read.intersects(&self.written);
-        if !follows_load || !(overwrites_input || footprint.is(Kinds::STORE)) {
-            return;
-        }
-        let is_culprit = |&member: &usize| {
-            let mut results = function.footprints[member].in_slots(Slots::WRITES);
-            results.any(|result| !overwrites_input || self.read.overlaps(result.span))
-        };
-        let first = (self.members.start..index).rev().find(is_culprit).unwrap_or(index - 1);
-        let problem = match overwrites_input {
-            true => "a run of memory instructions overwrites its own input, and xnack may replay it",
-            false => "a store follows a load in a run of memory instructions, and xnack may replay it",
-        };
-        report.add(
-            Category::Clause,
-            Some(first),
-            index,
-            problem.to_owned(),
-            report.insert([Inst::with_simm16(Op::s_nop, 0)]),
-        );
-        *self = Run { members: index..index, ..Run::default() };
-        self.add(footprint);
+/// Consecutive scalar, or consecutive vector, memory instructions all run again after a page fault.
+/// `start` is the first instruction that can belong to the run of the one at `index`; the result is the next such.
+fn check_replay(function: &Function, start: usize, index: usize, report: &mut Report) -> usize {
+    let footprints = &function.footprints;
+    let kind = memory_kind(&footprints[index]);
+    if kind.is_empty() || memory_kind(&footprints[start]) != kind {
+        return index;
     }
-
-    fn add(&mut self, footprint: &Footprint) {
-        footprint.in_slots(Slots::READS).for_each(|source| self.read.insert(source.span));
-        footprint.in_slots(Slots::WRITES).for_each(|result| self.written.insert(result.span));
-        self.members.end += 1;
-    }
+    let earlier = start.max(index.saturating_sub(REPLAY_WINDOW))..index;
+    let Some(load) = earlier.clone().rfind(|&member| footprints[member].touches(Slots::WRITES, Span::ALL)) else {
+        return start;
+    };
+    let overwrites = |writer: usize, reader: usize| {
+        footprints[writer].in_slots(Slots::WRITES).any(|result| footprints[reader].touches(Slots::READS, result.span))
+    };
+    let members = earlier.start..=index;
+    let mut pairs = members.clone().flat_map(|writer| members.clone().map(move |reader| (writer, reader)));
+    let (first, problem) = match pairs.find(|&(writer, reader)| overwrites(writer, reader)) {
+        Some((writer, reader)) => {
+            (writer.min(reader).min(index - 1), "a run of memory instructions overwrites its own input")
+        }
+        None if footprints[index].is(Kinds::STORE) => (load, "a store follows a load in a run of memory instructions"),
+        None => return start,
+    };
+    let remedy = report.insert([Inst::with_simm16(Op::s_nop, 0)]);
+    report.add(Category::Clause, Some(first), index, format!("{problem}, and xnack may replay it"), remedy);
+    index
 }
 
 fn check_hard_clause(function: &Function, index: usize, report: &mut Report) {

@@ -14,6 +14,8 @@ mod islands;
 mod prefix;
 mod scalar_writes;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod waits;
 mod wide_shifts;
 

@@ -150,6 +150,7 @@ fn writes_partially(inst: &Inst) -> bool {
         // In a conversion to 8-bit floats, the third bit helps to pick the byte.
         Format::Vop if inst.mods.op_sel & 4 != 0 && inst.op.name().starts_with("v_cvt_s") => true,
         Format::Vop => inst.mods.op_sel & Modifiers::OP_SEL_DST != 0 || converts_to_fp4(inst.op),
+        Format::Vop3p if info.is(OpFlags::DOT) && !inst.op.name().starts_with("v_dot2") => false,
         Format::Vop3p => info.is(OpFlags::PACKED | OpFlags::MIXED_PRECISION) && inst.mods.op_sel_hi & 1 != 0,
         _ => false,
     }
