@@ -1,9 +1,11 @@
 //! Development tasks: `cargo xtask --help`. Each has a file or folder with an `Arguments` struct and a `main`.
 
+mod audit;
 mod bench;
 mod compare;
 mod family;
 mod fuzz;
+mod mutate;
 mod roundtrip;
 mod suite;
 mod support;
@@ -33,6 +35,10 @@ enum Task {
     Fuzz(fuzz::Arguments),
     /// Print a module of any size from one of the families that test how compile time scales
     Family(family::Arguments),
+    /// Run LLVM's wait and hazard passes over our machine code, and list what they add
+    Audit(audit::Arguments),
+    /// Delete waits and nops from llc's code, one at a time, and count how many the checker misses
+    Mutate(mutate::Arguments),
     /// Generate a suite's inputs, if they are not in the cache, and list them
     Inputs(support::suites::Arguments),
     /// Compare our uniformity analysis with that of opt
@@ -50,6 +56,8 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(arguments) => bench::main(arguments),
         Task::Fuzz(arguments) => fuzz::main(arguments),
         Task::Family(arguments) => family::main(arguments),
+        Task::Audit(arguments) => audit::main(arguments),
+        Task::Mutate(arguments) => mutate::main(arguments),
         Task::Inputs(arguments) => support::suites::main(arguments),
         Task::Uniformity(arguments) => uniformity::main(arguments),
     }

@@ -1,6 +1,7 @@
 //! What the tasks share. Work over many files runs on rayon's pool, which `RAYON_NUM_THREADS` sizes.
 
 pub mod failures;
+pub mod listing;
 pub mod llvm;
 pub mod process;
 pub mod suites;
