@@ -91,18 +91,18 @@ fn is_forwarded_partially(function: &Function, first: usize, second: usize) -> b
             continue;
         }
         let writes_source = is_valu && sources().any(|source| writes(index, source));
-        let (stage, valus) = match stage {
-            Stage::AfterExecWrite | Stage::AfterSecondWrite if writes_source => (Stage::AfterSecondWrite, 0),
-            Stage::AfterFirstWrite if footprint.is(Kinds::SALU_EXEC_WRITE) => (Stage::AfterExecWrite, valus),
-            _ => (stage, valus + u8::from(is_valu)),
-        };
-        let limit = if stage == Stage::AfterSecondWrite {
-            PARTIAL_FORWARDING.before_read
-        } else {
-            PARTIAL_FORWARDING.between_writes
-        };
-        if valus <= limit {
-            waiting.extend(function.successors(index).map(|next| (next, stage, valus)));
+        let mut proceed = |stage, valus| waiting.extend(function.successors(index).map(|next| (next, stage, valus)));
+        let valus_after = valus + u8::from(is_valu);
+        match stage {
+            // Only the last write of a source counts as the second.
+            Stage::AfterSecondWrite if writes_source || valus_after > PARTIAL_FORWARDING.before_read => {}
+            Stage::AfterSecondWrite => proceed(stage, valus_after),
+            Stage::AfterFirstWrite if footprint.is(Kinds::SALU_EXEC_WRITE) => proceed(Stage::AfterExecWrite, valus),
+            _ if valus_after <= PARTIAL_FORWARDING.between_writes => proceed(stage, valus_after),
+            _ => {}
+        }
+        if stage == Stage::AfterExecWrite && writes_source {
+            proceed(Stage::AfterSecondWrite, 0);
         }
     }
     false

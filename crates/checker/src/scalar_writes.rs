@@ -58,7 +58,12 @@ fn find_marks(function: &Function, rule: ScalarWriteRule) -> Vec<u128> {
         let footprint = &function.footprints[index];
         marks[index] = *marked;
         let by_callee = if function.changes_function(index) { rule.marked_by_other_functions() } else { 0 };
-        *marked = (*marked | rule.marks(footprint) | by_callee) & !rule.unmarks(footprint);
+        let mut unmarked = rule.unmarks(footprint);
+        // llc waits after the first half of VCC that it rewrites, and not after the second.
+        if unmarked != 0 && footprint.is(Kinds::HALF_VCC_WRITE) {
+            unmarked |= 3 << Reg::VCC_LO.0;
+        }
+        *marked = (*marked | rule.marks(footprint) | by_callee) & !unmarked;
     });
     marks
 }

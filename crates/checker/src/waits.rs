@@ -15,7 +15,11 @@ type Origin = Option<u32>;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     Registers(Span),
-    Lds,
+    /// LDS, by the first of a series of loads that overlap in time. Pipelined code reads one buffer while it fills
+    /// the next, and addresses are not known here, so only this one must finish before a read.
+    FirstFill,
+    /// LDS, by any load.
+    AnyFill,
 }
 
 #[derive(Clone, Copy)]
@@ -40,17 +44,20 @@ struct Counters {
     unfinished: Vec<Unfinished>,
     tallies: [Tally; Counter::COUNT],
     scratch_store: Option<u32>,
+    /// Whether a load into LDS is pending on every path.
+    is_filling: bool,
 }
 
 impl State for Counters {
     fn absorb(&mut self, other: &Counters) -> bool {
-        let before = (self.tallies, self.scratch_store);
+        let before = (self.tallies, self.scratch_store, self.is_filling);
+        self.is_filling &= other.is_filling;
         for (ours, theirs) in self.tallies.iter_mut().zip(other.tallies) {
             *ours =
                 Tally { latest: ours.latest.or(theirs.latest), is_unordered: ours.is_unordered || theirs.is_unordered };
         }
         self.scratch_store = self.scratch_store.or(other.scratch_store);
-        let grew = before != (self.tallies, self.scratch_store);
+        let grew = before != (self.tallies, self.scratch_store, self.is_filling);
         other.unfinished.iter().fold(grew, |grew, &operation| self.note(operation) | grew)
     }
 }
@@ -94,6 +101,7 @@ impl Counters {
                 self.unfinished.retain(|operation| operation.counter != counter || operation.younger < count);
             }
         }
+        self.is_filling = self.is_filling && self.unfinished.iter().any(|operation| operation.place == Place::AnyFill);
     }
 
     fn issue(&mut self, function: &Function, index: usize, event: Event) {
@@ -109,7 +117,12 @@ impl Counters {
             }
             let results =
                 function.footprints[index].in_slots(Slots::WRITES).map(|result| Place::Registers(result.span));
-            for place in results.chain(loads_to_lds(inst).then_some(Place::Lds)) {
+            let fills: &[Place] = match loads_to_lds(inst) {
+                true if std::mem::replace(&mut self.is_filling, true) => &[Place::AnyFill],
+                true => &[Place::FirstFill, Place::AnyFill],
+                false => &[],
+            };
+            for place in results.chain(fills.iter().copied()) {
                 self.note(Unfinished { place, counter, younger: 0, origin });
             }
         }
@@ -172,7 +185,8 @@ fn check_uses(function: &Function, index: usize, counters: &mut Counters, report
                 format!("{register} is {verb} while {} may still write it", writer(operation.origin))
             })
         }),
-        Place::Lds => (footprint.is(Kinds::LDS) && footprint.op.info().is(OpFlags::LOAD))
+        Place::AnyFill => None,
+        Place::FirstFill => (footprint.is(Kinds::LDS) && footprint.op.info().is(OpFlags::LOAD))
             .then(|| "LDS is read while a load from memory may still write it".to_owned()),
     };
     let Some((origin, problem)) =

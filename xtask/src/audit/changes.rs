@@ -1,7 +1,7 @@
 //! Compares the waits and hazard fixes before and after LLVM's passes.
 
 use wavelane_isa::counters::{AluWait, Wait};
-use wavelane_isa::hazards::{Footprint, Kinds};
+use wavelane_isa::hazards::{Footprint, Kinds, ScalarWriteRule, Slots};
 use wavelane_isa::{Inst, Op, OpFlags, Target};
 
 use super::mir::Printed;
@@ -22,9 +22,7 @@ impl Excuse {
             Excuse::VgprRelease => "the optional message that releases the VGPRs early",
             Excuse::LoopEntry => "a wait for zero on entering a loop, which LLVM adds for speed",
             Excuse::VccRefresh => "a refresh of VCCZ, in a function that never writes half of VCC",
-            Excuse::MaskWait => {
-                "a wait after a mask write, which every path already has before its next ALU instruction"
-            }
+            Excuse::MaskWait => "a wait after a mask write, which every path already has before the mask is read",
         }
     }
 }
@@ -90,7 +88,9 @@ pub fn find(listing: &Listing, printed: &[Printed]) -> Vec<Change> {
                 None if is_only(waits_longer) && added.iter().any(|entry| enters_loop(listing, entry.block, index)) => {
                     Some(Excuse::LoopEntry)
                 }
-                None if is_only(!new_alu_wait.is_empty()) && waits_next(listing, index, new_alu_wait) => {
+                None if is_only(!new_alu_wait.is_empty())
+                    && waits_before_reading(listing, gap_start.saturating_sub(1), new_alu_wait) =>
+                {
                     Some(Excuse::MaskWait)
                 }
                 None => None,
@@ -122,20 +122,19 @@ fn enters_loop(listing: &Listing, block: usize, next: usize) -> bool {
     }
 }
 
-/// Whether every path from `start` has `wait` before anything but branches, waits and scalar writes of EXEC.
-fn waits_next(listing: &Listing, start: usize, wait: AluWait) -> bool {
-    let (mut paths, mut seen) = (vec![start], std::collections::BTreeSet::new());
+/// Whether, in gfx11's wave64, every path from the scalar write at `writer` has `wait` before it reads the result.
+fn waits_before_reading(listing: &Listing, writer: usize, wait: AluWait) -> bool {
+    let footprint = |index: usize| Footprint::of(&listing.lines[index].inst, listing.target);
+    let written = ScalarWriteRule::registers(&footprint(writer), Slots::WRITES);
+    let (mut paths, mut seen) = (Vec::from_iter(listing.successors(writer)), std::collections::BTreeSet::new());
     while let Some(index) = paths.pop() {
-        let inst = &listing.lines[index].inst;
-        if !seen.insert(index) || AluWait::decode(inst).contains(wait) {
+        if !seen.insert(index) || AluWait::decode(&listing.lines[index].inst).contains(wait) {
             continue;
         }
-        if !inst.info().is(OpFlags::BRANCH | OpFlags::WAIT)
-            && !Footprint::of(inst, listing.target).is(Kinds::SALU_EXEC_WRITE)
-        {
+        if ScalarWriteRule::registers(&footprint(index), Slots::READS) & written != 0 {
             return false;
         }
         paths.extend(listing.successors(index));
     }
-    listing.target.is_wave64()
+    ScalarWriteRule::of(listing.target) == Some(ScalarWriteRule::LaneMasks) && !wait.contains(AluWait::VALU_VGPR)
 }

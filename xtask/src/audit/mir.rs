@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use wavelane_isa::counters::loads_to_lds;
-use wavelane_isa::{Format, Inst, Op, OpFlags, Target};
+use wavelane_isa::{Format, Inst, Op, OpFlags, Reg, Target};
 
 use super::disassembly::{Decoded, target_options};
 use super::opcodes::Pseudos;
@@ -41,8 +41,11 @@ pub fn run_passes(functions: &[(bool, String)], passes: &str, target: Target) ->
 }
 
 /// The operands as MIR wants them; a branch goes to block `destination`.
-pub fn operands(inst: &Inst, decoded: &Decoded, destination: usize) -> Vec<String> {
+pub fn operands(inst: &Inst, decoded: &Decoded, destination: usize, target: Target) -> Vec<String> {
     let mut operands = decoded.operands.clone();
+    if target.is_wave64() && inst.defs[1].starts_at(Reg::NULL) {
+        operands[1] += "64";
+    }
     if let Some(last) = operands.last_mut() {
         if inst.info().is(OpFlags::BRANCH) {
             *last = format!("%bb.{destination}");
@@ -90,7 +93,7 @@ pub fn body(listing: &Listing, decoded: &[Decoded], pseudos: &Pseudos) -> Result
         if starts_block[index] {
             writeln!(body, "  bb.{index}:")?;
         }
-        let operands = operands(&line.inst, decoded, line.destination.unwrap_or_default());
+        let operands = operands(&line.inst, decoded, line.destination.unwrap_or_default(), listing.target);
         let text = match line.inst.op {
             Op::s_swappc_b64 => format!("{} = SI_CALL {}, 0", operands[0], operands[1]),
             Op::s_setpc_b64 if operands[0] == "$sgpr30_sgpr31" => format!("S_SETPC_B64_return {}", operands[0]),

@@ -80,7 +80,7 @@ impl Pseudos {
         while !samples.is_empty() {
             let mut body = String::new();
             for (block, (inst, decoded)) in samples.iter().enumerate() {
-                let line = self.line(inst, &decoded.opcode, &mir::operands(inst, decoded, block));
+                let line = self.line(inst, &decoded.opcode, &mir::operands(inst, decoded, block, target));
                 body += &format!("  bb.{block}:\n    {line}, debug-instr-number {}\n", block + 1).replace(" ,", " ");
             }
             body += &format!("  bb.{}:\n    S_ENDPGM 0\n", samples.len());

@@ -31,6 +31,13 @@ fn early_clobber() {
 }
 
 #[test]
+fn a_product_may_overlap_an_addend_half_that_does_not_matter() {
+    let product = "v_mad_u64_u32 v[5:6], null, v8, v9, v[0:1]";
+    assert!(corrupted("gfx1100", &format!("{product}\nv_mov_b32 v7, v1"), 4).is_empty());
+    assert_eq!(corrupted("gfx1100", &format!("{product}\nv_mov_b32 v7, v2"), 4), ["early-clobber"]);
+}
+
+#[test]
 fn dual_issue_banks() {
     assert_eq!(corrupted("gfx1100", "v_dual_mov_b32 v0, v5 :: v_dual_mov_b32 v1, v8", 1), ["dual-issue"]);
 }

@@ -78,14 +78,15 @@ impl ScalarWriteRule {
     /// The writes that an instruction waits for of its own accord, before it reads. `marked` are the marked registers.
     #[inline]
     pub fn implied_wait(self, footprint: &Footprint, marked: u128) -> AluWait {
-        if self == Self::Pairs && footprint.is(Kinds::SMEM | Kinds::BUFFER) {
-            return AluWait::SALU_SGPR | AluWait::VALU_SGPR | AluWait::VALU_VCC;
+        match self {
+            Self::Pairs if footprint.is(Kinds::SMEM | Kinds::BUFFER) => {
+                AluWait::SALU_SGPR | AluWait::VALU_SGPR | AluWait::VALU_VCC
+            }
+            Self::Pairs if footprint.is(Kinds::SALU) => {
+                Self::wait_for_vector_writes(Self::registers(footprint, Slots::READS) & marked)
+            }
+            _ => AluWait::empty(),
         }
-        if !footprint.is(Kinds::SALU) {
-            return AluWait::empty();
-        }
-        let watched = if self == Self::Pairs { marked } else { u128::MAX };
-        Self::wait_for_vector_writes(Self::registers(footprint, Slots::READS) & watched)
     }
 
     /// The registers whose writes by the vector ALU have landed after `wait`.

@@ -43,6 +43,15 @@ s_mov_b64 exec, -1
 v_mov_b32 v3, 0
 v_add_f32 v2, v0, v1
 
+;; so is a second write that comes too late | kernel gfx1100:wavefrontsize64+
+v_mov_b32 v0, 0
+s_mov_b64 exec, -1
+v_mov_b32 v1, 0
+v_mov_b32 v3, 0
+v_mov_b32 v3, 0 ; needed hazard
+v_mov_b32 v1, 0
+v_add_f32 v2, v0, v1
+
 ;; a lane mask is rewritten | kernel gfx1100:wavefrontsize64+
 v_cndmask_b32 v0, v1, v2, s[2:3]
 s_mov_b64 s[2:3], 0

@@ -105,6 +105,12 @@ global_load_lds_dword v[0:1], off
 s_waitcnt vmcnt(0) ; needed wait
 ds_read_b32 v3, v2
 
+;; one buffer is read while the next is filled | kernel gfx942
+global_load_lds_dword v[0:1], off
+global_load_lds_dword v[4:5], off
+s_waitcnt vmcnt(1) ; needed wait
+ds_read_b32 v3, v2
+
 ;; a barrier needs idle counters | kernel gfx802 gfx900
 ds_write_b32 v0, v1
 s_waitcnt lgkmcnt(0) ; needed wait
