@@ -130,6 +130,7 @@ impl Function {
     }
 
     /// The integer `bits`, truncated or zero-extended to `ty`. For a vector type, every element is that.
+    #[inline]
     pub fn const_int(&mut self, ty: Type, bits: u64) -> Value {
         debug_assert!(ty.element().is_int());
         match ty.bits() {
@@ -141,6 +142,7 @@ impl Function {
     }
 
     /// The integer `number`, truncated or sign-extended to `ty`. For a vector type, every element is that.
+    #[inline]
     pub fn const_signed(&mut self, ty: Type, number: i64) -> Value {
         if ty.element_bits() <= 64 {
             return self.const_int(ty, number as u64);

@@ -1,6 +1,6 @@
 //! Reading a function's block: value numbers, basic blocks, locations, names and attachments.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::BitcodeReader;
 use super::codes::{block, function, names};
@@ -18,8 +18,11 @@ pub(super) struct Locals {
     results: Vec<Value>,
     forward: FxHashMap<u32, Value>,
     blocks: Vec<Block>,
-    /// How many of `blocks` have been started.
-    started: usize,
+    /// For each block that has been started, how many results come before it.
+    block_starts: Vec<usize>,
+    /// The numbers of the values and blocks that have names.
+    named_values: FxHashSet<u32>,
+    named_blocks: FxHashSet<Block>,
     /// For each instruction of the input, the last one that it became.
     instructions: Vec<Option<Value>>,
     /// The last line, column and scope, and their location once it is needed.
@@ -60,6 +63,7 @@ impl<'a> BitcodeReader<'a> {
             }
         }
         self.builder.end_instruction();
+        self.number_unnamed();
         self.builder.constants.rewind(constants);
         self.metadata.rewind(metadata);
         self.inline_asm.clear();
@@ -106,8 +110,8 @@ impl<'a> BitcodeReader<'a> {
     fn begin_instruction(&mut self) -> Result<()> {
         self.builder.end_instruction();
         if !self.builder.is_block_open() {
-            self.builder.begin_block(self.block(self.locals.started as u64)?, Name::NONE)?;
-            self.locals.started += 1;
+            self.builder.begin_block(self.block(self.locals.block_starts.len() as u64)?, Name::NONE)?;
+            self.locals.block_starts.push(self.locals.results.len());
         }
         self.builder.begin_instruction();
         Ok(())
@@ -196,19 +200,43 @@ impl<'a> BitcodeReader<'a> {
             let (id, text) = (fields.next()?, text(fields.0));
             let name = self.builder.function.add_name(&text);
             match (code, self.local(id as u32)) {
-                (names::BLOCK, _) => self.builder.function.set_block_name(self.block(id)?, name),
+                (names::BLOCK, _) => {
+                    self.locals.named_blocks.insert(self.block(id)?);
+                    self.builder.function.set_block_name(self.block(id)?, name);
+                }
                 (names::VALUE, Some(value)) => {
                     // A cast that vanished shares its operand's value, but must not rename a parameter.
                     let parameter = (id as u32).wrapping_sub(self.locals.first_argument) as usize;
                     if let Some(slot) = self.builder.module.declarations[function].parameter_names.get_mut(parameter) {
                         *slot = text;
                     }
+                    self.locals.named_values.insert(id as u32);
                     self.builder.function.set_value_name(value, name);
                 }
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    /// Gives what has no name the number that it has in the text format.
+    fn number_unnamed(&mut self) {
+        let (locals, function) = (&self.locals, &mut self.builder.function);
+        let mut numbers = (0..).map(Name::numbered);
+        let unnamed = |&(id, _): &(u32, Value)| !locals.named_values.contains(&id);
+        for ((_, argument), name) in (locals.first_argument..).zip(function.arguments()).filter(unnamed).zip(&mut numbers) {
+            function.set_value_name(argument, name);
+        }
+        let ends = locals.block_starts.iter().skip(1).copied().chain([locals.results.len()]);
+        for ((&block, &start), end) in locals.blocks.iter().zip(&locals.block_starts).zip(ends) {
+            if !locals.named_blocks.contains(&block) {
+                function.set_block_name(block, numbers.next().unwrap_or_default());
+            }
+            let results = (self.builder.constants.count() + start as u32..).zip(locals.results[start..end].iter().copied());
+            for ((_, result), name) in results.filter(unnamed).zip(&mut numbers) {
+                function.set_value_name(result, name);
+            }
+        }
     }
 
     /// A record is pairs of a kind and a node, after an instruction's number unless it is about the function.

@@ -96,14 +96,18 @@ impl Builder {
     }
 
     /// Closes the block if the instruction just read is a terminator.
-    #[inline]
+    #[inline(always)]
     pub fn end_instruction(&mut self) {
         if self.emitted().last().is_some_and(|&last| self.function.opcode(last).is_terminator()) {
-            let block = self.current_block();
-            *self.function.instructions_mut(block) = self.function.instructions(STAGING).to_vec();
-            self.function.instructions_mut(STAGING).clear();
-            (self.body.is_block_open, self.body.instruction_start) = (false, 0);
+            self.end_block();
         }
+    }
+
+    fn end_block(&mut self) {
+        let block = self.current_block();
+        *self.function.instructions_mut(block) = self.function.instructions(STAGING).to_vec();
+        self.function.instructions_mut(STAGING).clear();
+        (self.body.is_block_open, self.body.instruction_start) = (false, 0);
     }
 
     #[inline]

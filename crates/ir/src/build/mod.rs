@@ -12,6 +12,8 @@ mod constant;
 mod initializer;
 pub(crate) mod metadata;
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 pub(crate) use builtin::Builtin;
@@ -231,7 +233,11 @@ pub(crate) struct Variable {
     pub section: Option<String>,
 }
 
-/// Bytes of the input as text.
+/// Bytes of the input as text. Validating first is quicker than the lossy conversion alone.
+pub(crate) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
 pub(crate) fn lossy(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
+    as_text(bytes).into_owned()
 }

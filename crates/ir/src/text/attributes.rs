@@ -32,7 +32,7 @@ impl TextReader<'_> {
     /// What follows `align`.
     #[inline]
     pub(super) fn alignment(&mut self) -> Result<Align> {
-        let start = self.lexer.position;
+        let start = self.lexer.position();
         let bytes = if self.lexer.peek() == b'(' { self.lexer.parenthesized_number()? } else { self.lexer.number()? };
         let malformed = || self.lexer.at(start).error("an alignment must be a power of two, at most 2^32");
         Align::from_bytes(bytes).map_or_else(malformed, Ok)

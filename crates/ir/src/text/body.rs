@@ -1,12 +1,11 @@
 //! Reading a function body: labels, local names, operands and the metadata after an instruction.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 
 use super::TextReader;
 use super::entities::Body;
 use super::lexer::Identifier;
+use crate::build::as_text;
 use crate::build::metadata::Kind;
 use crate::error::Result;
 use crate::{Block, FunctionId, Name, Type, Value};
@@ -79,7 +78,7 @@ impl<'a> TextReader<'a> {
             }
             b'#' => {
                 // A debug record, such as `#dbg_value(...)`.
-                self.lexer.position += 1;
+                self.lexer.step(1);
                 self.lexer.word();
                 return self.lexer.skip_bracketed();
             }
@@ -139,11 +138,10 @@ impl<'a> TextReader<'a> {
     }
 
     fn store_name(&mut self, text: &[u8]) -> Name {
-        let text = str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed);
-        self.builder.function.add_name(&text)
+        self.builder.function.add_name(&as_text(text))
     }
 
-    #[inline]
+    #[inline(always)]
     fn define_value(&mut self, name: Option<Identifier<'a>>, value: Value, is_new: bool) -> Result<()> {
         let (name, stored) = self.complete_name(name);
         if is_new {
@@ -163,7 +161,7 @@ impl<'a> TextReader<'a> {
 
     fn define_block(&mut self, name: Option<Identifier<'a>>) -> Result<()> {
         let (name, stored) = self.complete_name(name);
-        let block = self.block_named(name, self.lexer.position)?;
+        let block = self.block_named(name, self.lexer.position())?;
         self.builder.begin_block(block, stored)
     }
 
@@ -182,7 +180,7 @@ impl<'a> TextReader<'a> {
 
     /// `%label`
     pub(super) fn block(&mut self) -> Result<Block> {
-        let position = self.lexer.position;
+        let position = self.lexer.position();
         if self.lexer.peek() != b'%' {
             return self.lexer.expected("a label");
         }
@@ -202,7 +200,21 @@ impl<'a> TextReader<'a> {
 
     #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
-        let position = self.lexer.position;
+        // Most operands are numbered values that are already defined.
+        if self.lexer.peek() == b'%'
+            && let Some((number, length)) = self.lexer.peek_number(1)
+            && let Some(&Local::Value(value)) = self.locals.numbered.get(number as usize)
+            && self.builder.function.ty(value) == ty
+        {
+            self.lexer.advance(length);
+            return Ok(value);
+        }
+        self.any_value(ty)
+    }
+
+    #[inline(never)]
+    fn any_value(&mut self, ty: Type) -> Result<Value> {
+        let position = self.lexer.position();
         match self.lexer.peek() {
             b'%' => {
                 let local = self.locals.entry(self.lexer.identifier(1)?);

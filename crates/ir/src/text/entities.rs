@@ -37,7 +37,7 @@ fn symbol_name(identifier: &Identifier<'_>) -> String {
 impl<'a> TextReader<'a> {
     /// The slot of the `@name` that is next.
     pub(super) fn entity_slot(&mut self) -> Result<u32> {
-        let position = self.lexer.position;
+        let position = self.lexer.position();
         let name = self.lexer.identifier(1)?;
         self.slot(name, position)
     }
@@ -66,7 +66,7 @@ impl<'a> TextReader<'a> {
             return start.expected("a name that starts with `@`");
         }
         let name = self.lexer.identifier(1)?;
-        let slot = self.slot(name.clone(), start.position)? as usize;
+        let slot = self.slot(name.clone(), start.position())? as usize;
         match self.builder.entities[slot] {
             Entity::Undefined => Ok((slot, symbol_name(&name))),
             _ => start.error(format!("`@{name}` is defined twice")),
@@ -207,7 +207,7 @@ impl<'a> TextReader<'a> {
             self.lexer.skip_bracketed()?;
             let subprogram = attachments.iter().find(|(name, _)| name == b"dbg").map(|&(_, node)| node);
             self.bodies[id] =
-                Some(Body { start, length: self.lexer.position - start.position, parameters, subprogram });
+                Some(Body { start, length: self.lexer.position() - start.position(), parameters, subprogram });
         }
         for number in groups {
             self.defer(Deferred::AttributeGroup(id, number));

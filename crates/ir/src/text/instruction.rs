@@ -59,7 +59,7 @@ impl TextReader<'_> {
     /// Reads an instruction up to its metadata, and returns its result if it has one.
     #[inline]
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
-        let position = self.lexer.position;
+        let position = self.lexer.position();
         let word = self.lexer.word();
         if let Some(opcode) = simple_opcode(word) {
             return self.simple_instruction(opcode).map(Some);
@@ -170,13 +170,19 @@ impl TextReader<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self) -> Flags {
+        match self.lexer.rest() {
+            [b'i', b'0'..=b'9', ..] | [b'f', b'l', ..] | [b'<' | b'p' | b'%' | b'[', ..] => Flags::empty(),
+            _ => self.flag_keywords(),
+        }
+    }
+
+    fn flag_keywords(&mut self) -> Flags {
         let mut flags = Flags::empty();
-        // Most often a type follows at once, and its first two letters tell it from every flag.
-        while let b"nu" | b"ns" | b"nn" | b"ni" | b"in" | b"ex" | b"di" | b"sa" | b"fa" | b"re" | b"ar" | b"co" | b"af" =
-            &[self.lexer.peek(), self.lexer.byte(1)]
-            && let Some(flag) = self.lexer.keyword(|it| Some(look_up(&Flags::KEYWORDS, it)).filter(|it| !it.is_empty()))
+        let recognize = |word| Some(look_up(&Flags::KEYWORDS, word)).filter(|flag| !flag.is_empty());
+        while !self.lexer.byte(1).is_ascii_digit()
+            && let Some(flag) = self.lexer.keyword(recognize)
         {
             flags |= flag;
         }
@@ -200,6 +206,7 @@ impl TextReader<'_> {
         Ok((ty, [left, self.value(ty)?]))
     }
 
+    #[inline]
     fn typed_values<const COUNT: usize>(&mut self) -> Result<[Value; COUNT]> {
         let mut values = [self.typed_value()?; COUNT];
         for value in &mut values[1..] {

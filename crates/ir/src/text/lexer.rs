@@ -18,6 +18,11 @@ static IS_WORD_BYTE: [bool; 256] = {
     table
 };
 
+#[inline(always)]
+fn starts_token(byte: u8) -> bool {
+    byte > b' ' && byte != b';'
+}
+
 /// What follows `%` or `@`, or precedes a label's colon.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Identifier<'a> {
@@ -37,13 +42,15 @@ impl std::fmt::Display for Identifier<'_> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lexer<'a> {
     text: &'a [u8],
-    pub position: usize,
+    /// The end of `text` that has not been taken.
+    rest: &'a [u8],
     pub line: u32,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        let mut lexer = Self { text: text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text), position: 0, line: 1 };
+        let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
+        let mut lexer = Self { text, rest: text, line: 1 };
         lexer.advance(0);
         lexer
     }
@@ -54,11 +61,16 @@ impl<'a> Lexer<'a> {
 
     /// A lexer at the token that starts at `position`. Only its errors know their line.
     pub fn at(&self, position: usize) -> Self {
-        Self { position, ..*self }
+        Self { rest: &self.text[position..], ..*self }
+    }
+
+    #[inline(always)]
+    pub fn position(&self) -> usize {
+        self.text.len() - self.rest.len()
     }
 
     pub fn is_at_end(&self) -> bool {
-        self.position >= self.text.len()
+        self.rest.is_empty()
     }
 
     /// The token's first byte; 0 at the end.
@@ -69,33 +81,49 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub fn byte(&self, ahead: usize) -> u8 {
-        self.text.get(self.position + ahead).copied().unwrap_or(0)
+        self.rest.get(ahead).copied().unwrap_or(0)
     }
 
     #[inline(always)]
     pub fn rest(&self) -> &'a [u8] {
-        self.text.get(self.position..).unwrap_or_default()
+        self.rest
+    }
+
+    /// Moves past `length` bytes that have been seen, perhaps into the middle of a token.
+    #[inline(always)]
+    pub fn step(&mut self, length: usize) {
+        self.rest = &self.rest[length..];
     }
 
     /// Moves past `length` bytes, and then past blanks and comments.
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        self.position += length;
-        self.position += usize::from(self.peek() == b' ');
-        if self.peek() <= b' ' || self.peek() == b';' {
-            self.skip_blanks();
+        self.move_to(&self.rest[length..]);
+    }
+
+    /// Moves to the first token of `rest`, which is an end of the text.
+    #[inline(always)]
+    pub fn move_to(&mut self, rest: &'a [u8]) {
+        match rest {
+            [b' ', next, ..] if starts_token(*next) => self.rest = &rest[1..],
+            [next, ..] if starts_token(*next) => self.rest = rest,
+            _ => self.skip_blanks(rest),
         }
     }
 
-    fn skip_blanks(&mut self) {
+    fn skip_blanks(&mut self, mut rest: &'a [u8]) {
         loop {
-            match self.peek() {
-                b' ' | b'\t' | b'\r' => self.position += 1,
-                b'\n' => (self.position, self.line) = (self.position + 1, self.line + 1),
-                b';' => self.position += self.line_length(),
-                _ => return,
-            }
+            rest = match rest {
+                [b'\n', b' ', b' ', after @ ..] | [b'\n', after @ ..] => {
+                    self.line += 1;
+                    after
+                }
+                [b' ' | b'\t' | b'\r', after @ ..] => after,
+                [b';', ..] => &rest[memchr(b'\n', rest).unwrap_or(rest.len())..],
+                _ => break,
+            };
         }
+        self.rest = rest;
     }
 
     /// The number of bytes from here to the end of the line.
@@ -111,11 +139,11 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub fn eat(&mut self, punctuation: u8) -> bool {
-        let found = self.peek() == punctuation;
-        if found {
-            self.advance(1);
+        match self.rest {
+            [first, after @ ..] if *first == punctuation => self.move_to(after),
+            _ => return false,
         }
-        found
+        true
     }
 
     #[inline(always)]
@@ -174,12 +202,16 @@ impl<'a> Lexer<'a> {
     /// the start of a word.
     #[inline(always)]
     pub fn peek_number(&self, skip: usize) -> Option<(u64, usize)> {
-        let (mut number, mut end) = (0u64, skip);
-        while self.byte(end).is_ascii_digit() {
-            number = number.checked_mul(10)?.checked_add((self.byte(end) - b'0').into())?;
-            end += 1;
+        let digits = self.rest.get(skip..)?;
+        let mut number = 0u64;
+        for (count, &byte) in digits.iter().enumerate() {
+            match byte.wrapping_sub(b'0') {
+                digit @ 0..10 if count < 19 => number = number * 10 + u64::from(digit),
+                digit @ 0..10 => number = number.checked_mul(10)?.checked_add(digit.into())?,
+                _ => return (count > 0 && !IS_WORD_BYTE[usize::from(byte)]).then_some((number, skip + count)),
+            }
         }
-        (end > skip && !IS_WORD_BYTE[usize::from(self.byte(end))]).then_some((number, end))
+        (!digits.is_empty()).then_some((number, self.rest.len()))
     }
 
     #[inline]
@@ -205,6 +237,10 @@ impl<'a> Lexer<'a> {
     /// A quoted string, with its escapes resolved.
     pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
         let Some(contents) = self.rest().strip_prefix(b"\"") else { return self.expected("a string") };
+        if let Some(length) = memchr3(b'"', b'\\', b'\n', contents).filter(|&length| contents[length] == b'"') {
+            self.advance(length + 2);
+            return Ok(contents[..length].into());
+        }
         let Some(length) = memchr(b'"', contents) else { return self.error("this string never ends") };
         self.advance_over_lines(length + 2);
         Ok(unescape(&contents[..length]))
@@ -217,7 +253,7 @@ impl<'a> Lexer<'a> {
             self.advance(length);
             return Ok(Identifier::Number(number as u32));
         }
-        self.position += skip;
+        self.step(skip);
         match self.peek() {
             b'"' => Ok(Identifier::Name(self.string()?)),
             byte if IS_WORD_BYTE[usize::from(byte)] => Ok(Identifier::Name(self.word().into())),
@@ -257,7 +293,7 @@ impl<'a> Lexer<'a> {
 
     #[cold]
     pub fn error<T>(&self, message: impl Into<String>) -> Result<T> {
-        let before = &self.text[..self.position.min(self.text.len())];
+        let before = &self.text[..self.position()];
         let line = memchr_iter(b'\n', before).count() as u32 + 1;
         let column = before.len() - memrchr(b'\n', before).map_or(0, |newline| newline + 1) + 1;
         Err(Error { line, column: Some(column as u32), message: message.into() }.into())
@@ -274,9 +310,6 @@ impl<'a> Lexer<'a> {
 
 /// Resolves `\\` and `\XX`.
 fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
-    if !text.contains(&b'\\') {
-        return text.into();
-    }
     let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text;

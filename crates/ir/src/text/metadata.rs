@@ -35,10 +35,10 @@ struct DebugFields {
 impl TextReader<'_> {
     /// `!7 = ...`
     pub(super) fn node_definition(&mut self) -> Result<()> {
-        self.lexer.position += 1;
+        self.lexer.step(1);
         let number = self.lexer.number()?;
         self.lexer.expect(b'=')?;
-        let (metadata, position) = (&mut self.metadata, self.lexer.position as u32);
+        let (metadata, position) = (&mut self.metadata, self.lexer.position() as u32);
         if number < u64::from(position / 4) {
             metadata.positions.resize(metadata.positions.len().max(number as usize + 1), 0);
             metadata.positions[number as usize] = position;
@@ -57,7 +57,7 @@ impl TextReader<'_> {
     /// Skips a node, or a reference to one.
     #[inline]
     pub(super) fn node(&mut self) -> Result<Node> {
-        let node = self.lexer.position as Node;
+        let node = self.lexer.position() as Node;
         self.lexer.eat_word("distinct");
         self.lexer.expect(b'!')?;
         match self.lexer.peek() {
@@ -157,7 +157,7 @@ impl TextReader<'_> {
     /// An operand of a tuple, or what follows `metadata` in a call.
     pub(super) fn metadata_operand(&mut self) -> Result<Operand> {
         if self.lexer.rest().starts_with(b"!\"") {
-            self.lexer.position += 1;
+            self.lexer.step(1);
             return Ok(Operand::String(lossy(&self.lexer.string()?)));
         }
         if self.is_at_node() {

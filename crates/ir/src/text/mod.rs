@@ -106,7 +106,7 @@ impl<'a> TextReader<'a> {
                 self.lexer.expect(b'#')?;
                 let number = self.lexer.number()?;
                 self.lexer.expect(b'=')?;
-                self.attribute_groups.insert(number, self.lexer.position);
+                self.attribute_groups.insert(number, self.lexer.position());
                 self.lexer.skip_bracketed()?;
             }
             b"source_filename" => self.builder.module.source_filename = Some(self.assigned_string()?),
@@ -149,7 +149,7 @@ impl<'a> TextReader<'a> {
     /// `!name`
     #[inline]
     fn metadata_name(&mut self) -> &'a [u8] {
-        self.lexer.position += 1;
+        self.lexer.step(1);
         self.lexer.word()
     }
 
@@ -195,7 +195,7 @@ impl<'a> TextReader<'a> {
         let here = self.lexer;
         self.lexer = here.at(position);
         let result = read(self);
-        let length = std::mem::replace(&mut self.lexer, here).position - position;
+        let length = std::mem::replace(&mut self.lexer, here).position() - position;
         self.builder.charge_expansion(length as u64 / 16)?;
         result
     }

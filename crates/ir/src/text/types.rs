@@ -21,8 +21,31 @@ pub(super) fn is_type_keyword(word: &[u8]) -> bool {
 }
 
 impl TextReader<'_> {
+    /// The commonest types are recognized whole, as LLVM prints them.
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
+        let (ty, rest) = match self.lexer.rest() {
+            [b'i', b'3', b'2', rest @ ..] => (Type::I32, rest),
+            [b'i', b'6', b'4', rest @ ..] => (Type::I64, rest),
+            [b'f', b'l', b'o', b'a', b't', rest @ ..] => (Type::F32, rest),
+            [b'i', b'1', rest @ ..] => (Type::I1, rest),
+            text if let Some([space @ b'0'..=b'9', b')', rest @ ..]) = text.strip_prefix(b"ptr addrspace(") => {
+                (Type::pointer(AddressSpace((space - b'0').into())), rest)
+            }
+            _ => return self.any_type(),
+        };
+        match rest {
+            [b' ', b'%' | b'0'..=b'9' | b'-' | b'@' | b'[' | b'n', ..] => {
+                self.lexer.step(self.lexer.rest().len() - rest.len() + 1)
+            }
+            [b',' | b'>', ..] => self.lexer.move_to(rest),
+            _ => return self.any_type(),
+        }
+        Ok(ty)
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Type> {
         let lexer = &mut self.lexer;
         let ty = match lexer.peek() {
             b'i' if let Some((bits, length)) = lexer.peek_number(1) => {
@@ -46,10 +69,6 @@ impl TextReader<'_> {
     /// `addrspace(N)`, if it is there.
     #[inline]
     pub(super) fn address_space(&mut self) -> Result<Option<AddressSpace>> {
-        if let Some(&[digit @ b'0'..=b'9', b')', ..]) = self.lexer.rest().strip_prefix(b"addrspace(") {
-            self.lexer.advance("addrspace(0)".len());
-            return Ok(Some(AddressSpace((digit - b'0').into())));
-        }
         if !self.lexer.eat_word("addrspace") {
             return Ok(None);
         }
@@ -63,7 +82,7 @@ impl TextReader<'_> {
             if self.lexer.peek() == b'(' {
                 let start = self.lexer;
                 self.lexer.skip_bracketed()?;
-                let parameters = &start.rest()[..self.lexer.position - start.position];
+                let parameters = &start.rest()[..self.lexer.position() - start.position()];
                 self.is_variadic_type = parameters.trim_ascii_end().ends_with(b"...)");
             } else {
                 ty = Type::pointer(self.address_space()?.unwrap_or(AddressSpace::FLAT));
@@ -160,7 +179,7 @@ impl TextReader<'_> {
                 && lexer.eat(b'=')
                 && lexer.eat_word("type")
             {
-                self.named_types.entry(name).or_insert(NamedType::At(lexer.position));
+                self.named_types.entry(name).or_insert(NamedType::At(lexer.position()));
             }
         }
     }
@@ -170,7 +189,7 @@ impl TextReader<'_> {
         let name = self.lexer.identifier(1)?;
         self.lexer.expect(b'=')?;
         self.lexer.expect_word("type")?;
-        self.named_types.entry(name).or_insert(NamedType::At(self.lexer.position));
+        self.named_types.entry(name).or_insert(NamedType::At(self.lexer.position()));
         let is_packed = self.lexer.rest().starts_with(b"<{") && self.lexer.eat(b'<');
         if self.lexer.peek() != b'{' {
             return self.ty().map(drop);

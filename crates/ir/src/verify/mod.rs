@@ -6,7 +6,7 @@ mod types;
 
 use cranelift_entity::EntityRef;
 
-use crate::{Block, Error, Function, Module, Opcode, Predecessors, Value};
+use crate::{Block, Error, Function, Module, Opcode, Payload, Predecessors, Value};
 use dominance::Dominance;
 
 /// Verifies every body in the module.
@@ -97,15 +97,16 @@ fn check_blocks(function: &Function) -> Result<Vec<Place>, Fault> {
             let opcode = function.opcode(instruction);
             let is_phi = matches!(opcode, Opcode::Phi);
             let is_missing = |target: &Block| function.blocks.get(*target).is_none_or(|it| it.instructions.is_empty());
+            let has_targets = matches!(function.payload(instruction), Payload::Blocks(_));
             let problem = if !opcode.is_instruction() || places[instruction.index()] != UNPLACED {
                 "it is no instruction, or is listed twice"
             } else if is_phi && !matches!(previous, Opcode::Phi) {
                 "phis must come first in their block"
             } else if opcode.is_terminator() != (position as usize == instructions.len()) {
                 "a block must have one terminator, at its end"
-            } else if function.targets(instruction).iter().any(is_missing) {
+            } else if has_targets && function.targets(instruction).iter().any(is_missing) {
                 "it names a block that does not exist"
-            } else if !is_phi && function.targets(instruction).contains(&Block::ENTRY) {
+            } else if has_targets && !is_phi && function.targets(instruction).contains(&Block::ENTRY) {
                 "nothing may branch to the entry block"
             } else {
                 places[instruction.index()] = Place { block, position };
