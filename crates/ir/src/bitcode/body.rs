@@ -224,7 +224,9 @@ impl<'a> BitcodeReader<'a> {
         let (locals, function) = (&self.locals, &mut self.builder.function);
         let mut numbers = (0..).map(Name::numbered);
         let unnamed = |&(id, _): &(u32, Value)| !locals.named_values.contains(&id);
-        for ((_, argument), name) in (locals.first_argument..).zip(function.arguments()).filter(unnamed).zip(&mut numbers) {
+        for ((_, argument), name) in
+            (locals.first_argument..).zip(function.arguments()).filter(unnamed).zip(&mut numbers)
+        {
             function.set_value_name(argument, name);
         }
         let ends = locals.block_starts.iter().skip(1).copied().chain([locals.results.len()]);
@@ -232,7 +234,8 @@ impl<'a> BitcodeReader<'a> {
             if !locals.named_blocks.contains(&block) {
                 function.set_block_name(block, numbers.next().unwrap_or_default());
             }
-            let results = (self.builder.constants.count() + start as u32..).zip(locals.results[start..end].iter().copied());
+            let results =
+                (self.builder.constants.count() + start as u32..).zip(locals.results[start..end].iter().copied());
             for ((_, result), name) in results.filter(unnamed).zip(&mut numbers) {
                 function.set_value_name(result, name);
             }
