@@ -2,10 +2,14 @@
 
 mod audit;
 mod bench;
+mod comgr;
 mod compare;
+mod disasm;
 mod family;
 mod fuzz;
 mod mutate;
+mod objects;
+mod opcodes;
 mod roundtrip;
 mod suite;
 mod support;
@@ -39,6 +43,14 @@ enum Task {
     Audit(audit::Arguments),
     /// Delete waits and nops from llc's code, one at a time, and count how many the checker misses
     Mutate(mutate::Arguments),
+    /// Check every opcode in each form against llvm-mc, with random legal operands
+    Opcodes(opcodes::Arguments),
+    /// Read, decode, encode and reassemble llc's code objects
+    Disasm(disasm::Arguments),
+    /// Check the code object writers and the processor table against LLVM's tools, for every GPU
+    Objects(objects::Arguments),
+    /// Have AMD's code object library read the metadata and symbols of our output
+    Comgr(comgr::Arguments),
     /// Generate a suite's inputs, if they are not in the cache, and list them
     Inputs(support::suites::Arguments),
     /// Compare our uniformity analysis with that of opt
@@ -58,6 +70,10 @@ fn main() -> anyhow::Result<()> {
         Task::Family(arguments) => family::main(arguments),
         Task::Audit(arguments) => audit::main(arguments),
         Task::Mutate(arguments) => mutate::main(arguments),
+        Task::Opcodes(arguments) => opcodes::main(arguments),
+        Task::Disasm(arguments) => disasm::main(arguments),
+        Task::Objects(arguments) => objects::main(arguments),
+        Task::Comgr(arguments) => comgr::main(arguments),
         Task::Inputs(arguments) => support::suites::main(arguments),
         Task::Uniformity(arguments) => uniformity::main(arguments),
     }

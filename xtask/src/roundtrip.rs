@@ -1,8 +1,5 @@
 //! `cargo xtask roundtrip`: LLVM's assembler, linker and ELF reader judge our output.
 
-use std::fs;
-use std::path::Path;
-
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use rayon::prelude::*;
@@ -32,7 +29,6 @@ pub fn main(arguments: Arguments) -> Result<()> {
 }
 
 fn round_trip(input: &Input) -> Result<()> {
-    let folder = tempfile::tempdir()?;
     let hsaco = input.compile(Emit::Hsaco)?;
     let ours = CodeObject::read(&hsaco)?;
     let notes = process::capture(llvm::tool("llvm-readelf").args(["--notes", "-"]), &hsaco)?;
@@ -40,24 +36,9 @@ fn round_trip(input: &Input) -> Result<()> {
     let has_every_kernel = printed.matches(" .symbol: ").count() == ours.kernels.len();
     ensure!(complaints.is_empty() && has_every_kernel, "llvm-readelf cannot read the metadata\n{complaints}");
 
-    let (processor, features) = llvm::processor_and_features(&input.gpu);
-    let mut assembler = llvm::tool("llvm-mc");
-    assembler.args([
-        "-filetype=obj",
-        "-triple",
-        llvm::TRIPLE,
-        &format!("-mcpu={processor}"),
-        &format!("-mattr={features}"),
-    ]);
-    let assembled = process::run(&mut assembler, &input.compile(Emit::Asm)?)?;
+    let assembled = process::run(llvm::assembler(input.target()?).arg("-filetype=obj"), &input.compile(Emit::Asm)?)?;
     // Both go through the same linker, so that addresses in the code agree.
-    compare(&link(&input.compile(Emit::Obj)?, folder.path())?, &link(&assembled, folder.path())?)
-}
-
-fn link(object: &[u8], folder: &Path) -> Result<CodeObject> {
-    fs::write(folder.join("object.o"), object)?;
-    let linked = process::run(llvm::tool("ld.lld").args(["-shared", "object.o", "-o", "-"]).current_dir(folder), &[])?;
-    Ok(CodeObject::read(&linked)?)
+    compare(&CodeObject::read(&llvm::link(&input.compile(Emit::Obj)?)?)?, &CodeObject::read(&llvm::link(&assembled)?)?)
 }
 
 fn compare(encoded: &CodeObject, assembled: &CodeObject) -> Result<()> {

@@ -3,8 +3,8 @@
 use crate::encoding::{encode_pair, encode_single};
 use crate::error::ensure;
 use crate::{
-    Accepts, DppControl, Form, Generation, Implicit, Inst, InstructionSet, Modifiers, Op, OpFlags, Operand, Reg,
-    Result, Target, Unit, fits_short_form,
+    Accepts, DppControl, Form, Format, Generation, Implicit, Inst, InstructionSet, Modifiers, Op, OpFlags, Operand,
+    Reg, Result, Target, Unit, fits_short_form,
 };
 
 /// The distinct values that vector ALU instructions read through the scalar path.
@@ -69,6 +69,15 @@ fn check_rules(target: Target, inst: &Inst) -> Result<()> {
         ensure!(is_aligned || is_exempt, "{range} must start at an even register");
     }
     let info = inst.info();
+    if info.is(OpFlags::WAIT) && target.generation() >= Generation::Gfx11 {
+        ensure!(inst.srcs[0].is_none() || inst.srcs[0].starts_at(Reg::NULL), "its register must be `null`");
+    }
+    if matches!(inst.op, Op::s_barrier_signal | Op::s_barrier_signal_isfirst) {
+        ensure!(
+            inst.srcs[0].as_reg().is_none_or(|range| range.first == Reg::M0),
+            "its barrier must be a constant or in M0"
+        );
+    }
     if info.unit() != Unit::Valu {
         return Ok(());
     }
@@ -82,11 +91,13 @@ fn check_rules(target: Target, inst: &Inst) -> Result<()> {
         ensure!(plain, "a dot product cannot take `op_sel` on {target}");
     }
     if matches!(inst.form, Form::Dpp16 | Form::Dpp8) {
-        let is_wide = info.srcs[0].ty.is_64_bit();
+        let is_wide = info.srcs[0].ty.is_64_bit() || info.defs[0].dwords(target) == 2 && info.format != Format::Vopc;
         let is_broadcast = matches!(inst.mods.dpp().control, DppControl::RowShare(_));
         ensure!(!is_wide || is_broadcast, "DPP on 64-bit values supports only `row_newbcast`");
-        let needs_vgpr = target.instruction_set() == InstructionSet::Gfx110 && info.srcs[1].exists();
-        ensure!(!needs_vgpr || inst.srcs[1].is_vgpr(), "DPP needs a VGPR as source 1 on {target}");
+        let is_strict = target.instruction_set() == InstructionSet::Gfx110 || info.format == Format::Vop3p;
+        ensure!(!is_strict || inst.srcs[1].is_none() || inst.srcs[1].is_vgpr(), "DPP needs a VGPR as source 1 here");
+        let has_byte_floats = info.is(OpFlags::DOT) && info.defs[0].ty.is_float() && !info.srcs[0].ty.is_float();
+        ensure!(!has_byte_floats || inst.srcs[2].is_vgpr(), "DPP needs a VGPR as source 2 here");
     }
     Ok(())
 }

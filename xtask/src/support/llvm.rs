@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use wavelane_isa::Target;
 
 use super::process;
 use super::suites::Input;
@@ -28,6 +29,24 @@ pub fn llc(gpu: &str) -> Command {
     command.args(["-O2", "-filetype=obj", &format!("-mtriple={TRIPLE}"), &format!("-mcpu={processor}")]);
     command.arg(format!("-mattr={features}"));
     command
+}
+
+/// `llvm-mc`, set up for the text that wavelane writes for `target`.
+pub fn assembler(target: Target) -> Command {
+    let mut features = format!("-mattr=+wavefrontsize{}", target.wave_size());
+    if target.has_true16() {
+        features += ",+real-true16";
+    }
+    let mut command = tool("llvm-mc");
+    command.args([format!("-triple={}", TRIPLE), format!("-mcpu={}", target.name()), features]);
+    command
+}
+
+/// Links one relocatable file with `ld.lld`.
+pub fn link(object: &[u8]) -> Result<Vec<u8>> {
+    let file = tempfile::NamedTempFile::new()?;
+    fs::write(&file, object)?;
+    process::run(tool("ld.lld").args(["-shared", "-o", "-"]).arg(file.path()), &[])
 }
 
 /// The path of llc's linked code object for `input`, made on first use. The `.o` file lies beside it.

@@ -18,7 +18,7 @@ impl From<fmt::Error> for Error {
 }
 
 impl Program {
-    /// Assembly text. From gfx11 on, `llvm-mc` needs `-mattr=+real-true16` for it, and `+wavefrontsize64` in wave64.
+    /// Assembly text. `llvm-mc` needs `-mattr=+real-true16` for it on gfx12, and `+wavefrontsize64` for RDNA in wave64.
     pub fn to_assembly(&self) -> Result<String> {
         let layout = Layout::new(self)?;
         let mut out = String::new();

@@ -33,7 +33,8 @@ impl CodeObject {
         number: usize,
         lines: &LineTable,
     ) -> fmt::Result {
-        writeln!(out, "\n\t.p2align {}\n{}:", if function.kernel.is_some() { 8 } else { 2 }, quoted(&function.name))?;
+        let (name, alignment) = (quoted(&function.name), if function.kernel.is_some() { 8 } else { 2 });
+        writeln!(out, "\n\t.p2align {alignment}\n\t.type {name},@function\n{name}:")?;
         let listing = Listing::new(function.target, self.code(function), number);
         let mut last_location = None;
         let mut program_counter = None;

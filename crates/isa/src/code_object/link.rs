@@ -147,6 +147,7 @@ impl Program {
         placer.place(Part::Note);
         let note_segment = placer.segment(elf::PT_NOTE, elf::PF_R, placer.positions[Part::Note as usize].offset, 4);
 
+        placer.writer.require_dynstr();
         placer.writer.reserve_null_dynamic_symbol_index();
         let add_name = |&index: &usize| {
             placer.writer.reserve_dynamic_symbol_index();

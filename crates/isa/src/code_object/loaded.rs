@@ -98,6 +98,14 @@ impl CodeObject {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }
 
+    /// Sets the wave size of the functions that are not kernels. The file itself records it only for kernels.
+    pub fn set_wave_size(&mut self, lanes: u32) -> Result<()> {
+        self.target = self.target.with_wave_size(lanes)?;
+        let callable = self.functions.iter_mut().filter(|function| function.kernel.is_none());
+        callable.for_each(|function| function.target = self.target);
+        Ok(())
+    }
+
     pub fn section_at(&self, address: u64) -> Option<&Section> {
         let section = self.sections[..self.sections.partition_point(|section| section.address <= address)].last()?;
         (address - section.address < section.size).then_some(section)

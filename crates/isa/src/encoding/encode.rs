@@ -97,6 +97,17 @@ pub(super) fn immediate_source(op: Op) -> Option<usize> {
     }
 }
 
+impl Op {
+    /// Whether an opcode with a 16-bit field uses it.
+    pub(crate) fn takes_immediate(self) -> bool {
+        use Op::*;
+        !matches!(
+            self,
+            s_barrier | s_code_end | s_icache_inv | s_wakeup | s_ttracedata | s_wait_idle | s_set_gpr_idx_off
+        )
+    }
+}
+
 fn scalar_alu(operands: &mut OperandEncoder, inst: &Inst) -> Result<Encoded> {
     let (target, info, immediate) = (operands.target, inst.info(), inst.mods.offset);
     ensure!(inst.mods == Modifiers { offset: immediate, ..Modifiers::default() }, "it takes no modifiers");
@@ -104,6 +115,7 @@ fn scalar_alu(operands: &mut OperandEncoder, inst: &Inst) -> Result<Encoded> {
     if matches!(info.format, Format::Sopk | Format::Sopp) {
         let limit = if info.is(OpFlags::BRANCH) { i16::MAX.into() } else { u16::MAX.into() };
         ensure!((i16::MIN.into()..=limit).contains(&immediate), "{immediate} does not fit in 16 bits");
+        ensure!(immediate == 0 || inst.op.takes_immediate(), "it takes no immediate");
         fields |= scalar::SIMM16.put(immediate as u32);
         let code = operands.source(inst, 0, info.srcs[0])?;
         if info.srcs[0].accepts.contains(Accepts::SGPR) {

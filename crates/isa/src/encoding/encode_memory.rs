@@ -39,6 +39,8 @@ pub(super) fn memory(operands: &mut OperandEncoder, inst: &Inst) -> Result<Encod
             inst.defs[0].is_none() == mods.flags.contains(InstFlags::LDS),
             "it needs either a destination or `lds`"
         );
+        let is_narrow = info.access_bytes <= 4 || target.has(Op::global_load_lds_b128);
+        ensure!(inst.defs[0].is_some() || is_narrow, "{target} loads at most one dword to LDS");
     } else {
         ensure!(!mods.flags.contains(InstFlags::LDS), "it cannot take `lds`");
     }

@@ -184,7 +184,9 @@ fn long_form(target: Target, inst: &Inst, codes: &Codes) -> Result<Encoded> {
         ensure!(mods.abs == 0, "it cannot take `abs`");
         controls |= long::CARRY.put(codes.defs[1]);
     } else {
-        controls |= long::ABS.put(mods.abs.into()) | long::OP_SEL.put(mods.op_sel.into());
+        // A tied half is the destination's, and has no bit of its own.
+        let tied_half = u8::from(info.tied_source() == Some(2) && info.srcs[2].ty.is_16_bit()) << 2;
+        controls |= long::ABS.put(mods.abs.into()) | long::OP_SEL.put((mods.op_sel & !tied_half).into());
     }
     if inst.op.has_truth_table() {
         let table = mods.offset as u32;
@@ -209,6 +211,7 @@ fn packed_controls(inst: &Inst) -> Result<u128> {
 fn mfma_controls(inst: &Inst) -> Result<u128> {
     let mfma = inst.mods.mfma();
     ensure!(mfma.cbsz < 8 && mfma.abid < 16 && mfma.blgp < 8, "`cbsz`, `abid` or `blgp` is out of range");
+    ensure!(mfma.blgp == 0 || !inst.info().is(OpFlags::SPARSE), "it cannot take `blgp`");
     let result_is_agpr = inst.defs[0].is_agpr();
     let accumulates = !inst.info().is(OpFlags::SPARSE) && inst.srcs[2].as_reg().is_some();
     ensure!(!accumulates || inst.srcs[2].is_agpr() == result_is_agpr, "C and D must both be VGPRs or both AGPRs");
@@ -306,7 +309,7 @@ impl Op {
 
     /// The bits of `op_sel_hi` that a VOP3P opcode uses; the encoding has ones in the others.
     pub(crate) fn op_sel_hi_mask(self) -> u8 {
-        let uses_it = self.info().is(OpFlags::PACKED | OpFlags::MIXED_PRECISION) || self == Op::v_mfma_ld_scale_b32;
+        let uses_it = self.info().is(OpFlags::PACKED | OpFlags::MIXED_PRECISION);
         if uses_it { (1 << self.info().source_count()) - 1 } else { 0 }
     }
 }

@@ -199,6 +199,13 @@ fn spell_out(id: &str) -> String {
     id.trim().to_ascii_lowercase().replace("-wave64", ":wavefrontsize64+")
 }
 
+impl Processor {
+    /// The processor in each of its wave sizes.
+    pub fn targets(&'static self) -> impl Iterator<Item = Target> {
+        self.wave_sizes().iter().map(move |&lanes| Target { wave64: lanes == 64, ..Target::new(self) })
+    }
+}
+
 fn unknown_processor(name: &str) -> Error {
     let prefix: String = name.chars().take(32).collect();
     let shared = |known: &str| known.bytes().zip(prefix.bytes()).take_while(|(a, b)| a == b).count();

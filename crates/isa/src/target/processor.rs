@@ -40,7 +40,7 @@ bitflags::bitflags! {
         const CDNA = 1 << 2;
         /// CDNA 3 and later: `sc0`/`sc1`/`nt` cache bits, architected scratch and the forwarding hazards.
         const CDNA3 = 1 << 3;
-        /// CDNA 4's hazards, which the generic target shares.
+        /// CDNA 4's hazards and matrix timing.
         const CDNA4 = 1 << 4;
         const LARGE_LDS = 1 << 5;
         /// 1536 VGPRs per lane in wave32, instead of 1024.
@@ -91,6 +91,11 @@ impl Processor {
 
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())
+    }
+
+    /// Whether a work-group may spread over two compute units, unless `cumode` is set.
+    pub fn has_wgp_mode(&self) -> bool {
+        self.set.generation() >= Generation::Gfx10
     }
 
     /// The default comes first.

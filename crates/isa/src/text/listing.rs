@@ -50,10 +50,15 @@ impl<'a> Listing<'a> {
         (offset, decoded): &(usize, Result<Decoded>),
         symbol: Option<&str>,
     ) -> fmt::Result {
-        let Ok(Decoded { inst, dual, .. }) = decoded else {
+        let Ok(Decoded { inst, dual, size }) = decoded else {
             let bytes = self.code[*offset..].iter().take(4).map(|byte| format!("{byte:#04x}"));
             return write!(out, "\t.byte {}", bytes.collect::<Vec<_>>().join(", "));
         };
+        if !print(self.target, inst).suits_llvm() && symbol.is_none() {
+            let dwords = self.code[*offset..][..*size].as_chunks().0.iter();
+            let dwords: Vec<_> = dwords.map(|&dword| format!("{:#010x}", u32::from_le_bytes(dword))).collect();
+            return write!(out, "\t.long {} ; {}", dwords.join(", "), print(self.target, inst));
+        }
         let label = branch_target(*offset, decoded).and_then(|target| self.label(target));
         write!(out, "\t{}", print(self.target, inst).with_symbol(label.as_deref().or(symbol)))?;
         dual.iter().try_for_each(|second| write!(out, " :: {}", print(self.target, second).with_symbol(symbol)))

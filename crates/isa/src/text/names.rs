@@ -74,7 +74,7 @@ pub(super) fn slots(target: Target, op: Op, returns: bool) -> impl Iterator<Item
     use Slot::*;
     let info = op.info();
     let order: &[Slot] = match info.format {
-        Format::Sopp if takes_immediate(op) => &[Immediate],
+        Format::Sopp if op.takes_immediate() && op != Op::s_endpgm => &[Immediate],
         Format::Sopk if matches!(op, Op::s_setreg_b32 | Op::s_setreg_imm32_b32) => &[Immediate, Source(0)],
         Format::Sopk => &[Def(0), Source(0), Immediate],
         _ if matches!(op, Op::s_sendmsg_rtn_b32 | Op::s_sendmsg_rtn_b64 | Op::s_set_gpr_idx_on) => {
@@ -102,14 +102,6 @@ pub(super) fn has_optional_result(op: Op) -> bool {
         && op.info().defs[0].accepts.contains(crate::Accepts::NONE)
 }
 
-fn takes_immediate(op: Op) -> bool {
-    use Op::*;
-    !matches!(
-        op,
-        s_endpgm | s_barrier | s_code_end | s_icache_inv | s_wakeup | s_ttracedata | s_wait_idle | s_set_gpr_idx_off
-    )
-}
-
 /// Whether a VGPR in this place is written with `.l` or `.h`.
 pub(super) fn names_half(target: Target, op: Op, slot: Slot) -> bool {
     let info = op.info();
@@ -129,19 +121,18 @@ pub(super) fn op_sel_bits(op: Op) -> impl Iterator<Item = usize> + Clone {
         op,
         Op::v_permlane16_b32 | Op::v_permlanex16_b32 | Op::v_permlane16_var_b32 | Op::v_permlanex16_var_b32
     );
-    // In these conversions, the tied source's bit helps to pick a byte.
-    let picks_byte = info.tied_source() == Some(2) && op.name().starts_with("v_cvt");
     let is_listed = move |index: usize| match index {
         _ if is_permute => index < 2,
         3 => info.format == Format::Vop,
-        2 if picks_byte => true,
-        _ => {
-            info.srcs[index].exists()
-                && info.srcs[index].ty != OperandType::LaneMask
-                && info.tied_source() != Some(index)
-        }
+        _ => info.srcs[index].exists(),
     };
     (0..4).filter(move |&index| is_listed(index))
+}
+
+/// Whether the SDWA form has `dst_sel` and `dst_unused`.
+pub(super) fn selects_destination(op: Op) -> bool {
+    op.info().format != Format::Vopc
+        && !matches!(op, Op::v_cvt_f32_fp8 | Op::v_cvt_f32_bf8 | Op::v_cvt_pk_f32_fp8 | Op::v_cvt_pk_f32_bf8)
 }
 
 /// What `op_sel` means in an opcode that spells it differently.

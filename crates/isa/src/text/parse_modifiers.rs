@@ -21,11 +21,12 @@ pub(super) struct Controls {
 impl Controls {
     /// Parses the modifiers into `inst`, and returns the controls for [`Controls::apply`].
     pub fn parse(scanner: &mut Scanner, target: Target, inst: &mut Inst) -> Result<Controls> {
+        let unused = if names::selects_destination(inst.op) { SdwaUnused::Preserve } else { SdwaUnused::Pad };
         let mut controls = Controls {
             control: None,
             dpp: Dpp::new(DppControl::Reserved(0)),
             dpp8: None,
-            sdwa: Sdwa { unused: SdwaUnused::Preserve, ..Sdwa::default() },
+            sdwa: Sdwa { unused, ..Sdwa::default() },
             names_sdwa: false,
             names_dpp: false,
             mfma: Mfma::default(),

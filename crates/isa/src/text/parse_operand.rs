@@ -35,6 +35,8 @@ pub(super) fn starts_operand(scanner: &Scanner, op: Op) -> bool {
     let word = ahead.word();
     let is_name = word.starts_with(|first: char| !first.is_ascii_digit());
     let is_known = word == "off" || scanner.is_symbol(word) || register_name(without_half(word).0).is_some();
+    // In a memory instruction, `scc` is a cache bit.
+    let is_known = is_known && !(word == "scc" && op.info().accesses_memory());
     let is_bracketed = ahead.rest().starts_with(['(', '[']);
     !scanner.is_empty()
         && (!is_name || is_known || is_bracketed || op.info().is(OpFlags::BRANCH) || { *scanner }.float().is_some())

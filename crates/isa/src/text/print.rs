@@ -3,7 +3,9 @@
 use super::names::{INLINE_FLOATS, INV_TWO_PI_F64, Slot, names_half, slots};
 use super::{print_modifiers, simm16};
 use crate::constant::CODE_FIRST_FLOAT;
-use crate::{Accepts, Constant, Form, Format, Inst, Op, OpFlags, Operand, OperandInfo, Target, Unit};
+use crate::{
+    Accepts, Cache, Constant, Form, Format, Inst, Op, OpFlags, Operand, OperandInfo, OperandType, Target, Unit,
+};
 use std::fmt::{self, Formatter, Write};
 
 /// An instruction as `llvm-mc` reads it. For the halves of a dual-issue pair, put ` :: ` between the two.
@@ -23,6 +25,31 @@ impl<'a> Printed<'a> {
     /// Shows `symbol` in place of a branch's distance, or of the literal.
     pub fn with_symbol(self, symbol: Option<&'a str>) -> Printed<'a> {
         Printed { symbol, ..self }
+    }
+
+    /// Whether `llvm-mc` takes the text. It has no syntax for a few things that the hardware can do.
+    pub fn suits_llvm(&self) -> bool {
+        let (inst, info) = (self.inst, self.inst.info());
+        let literal_suits = |index: usize| {
+            let ty = inst.source_info(index).ty;
+            let Operand::Const(constant) = inst.srcs[index] else { return true };
+            let is_half = info.is(OpFlags::MIXED_PRECISION) || names_half(self.target, inst.op, Slot::Source(index));
+            constant.is_inline(ty)
+                || (!is_half || constant.literal_for(ty).is_some_and(|word| word <= 0xffff))
+                    && (!self.is_signed_double(index) || f64::from_bits(constant.bits()).is_normal())
+        };
+        let hint = (inst.mods.cache & Cache::TH).bits();
+        let hint_suits = match info.is(OpFlags::ATOMIC) {
+            true if inst.defs[0].is_some() => hint == 0 || (hint < 4 && !inst.mods.cache.contains(Cache::SCOPE_SYS)),
+            _ => hint < 7 || info.is(OpFlags::STORE),
+        };
+        (0..3).all(literal_suits) && (hint_suits || !self.target.has_cache_scopes())
+    }
+
+    /// With `neg` or `abs`, LLVM takes an f64 literal only as a decimal number.
+    fn is_signed_double(&self, index: usize) -> bool {
+        self.inst.info().srcs[index].ty == OperandType::F64
+            && (self.inst.mods.neg | self.inst.mods.abs) >> index & 1 != 0
     }
 
     fn mnemonic(&self, f: &mut Formatter) -> fmt::Result {
@@ -99,7 +126,12 @@ impl<'a> Printed<'a> {
                 write!(f, "{range}.{}", if self.inst.mods.op_sel >> op_sel_bit & 1 != 0 { 'h' } else { 'l' })
             }
             Operand::Reg(range) => write!(f, "{range}"),
-            Operand::Const(constant) => self.constant(f, constant, info),
+            Operand::Const(constant) => match f64::from_bits(constant.bits()) {
+                double if double.is_normal() && !constant.is_inline(info.ty) && self.is_signed_double(op_sel_bit) => {
+                    write!(f, "{double:.16e}")
+                }
+                _ => self.constant(f, constant, info),
+            },
         }
     }
 

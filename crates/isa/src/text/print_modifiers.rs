@@ -1,6 +1,6 @@
 //! Prints what follows an instruction's operands.
 
-use super::names::{self, OpSelSyntax, SCOPES, SDWA_SELECTS, SDWA_UNUSED};
+use super::names::{self, OpSelSyntax, SCOPES, SDWA_SELECTS, SDWA_UNUSED, Slot};
 use crate::{
     Cache, DppControl, Form, Format, Inst, InstFlags, Modifiers, Omod, Op, OpFlags, OperandType, Target, Unit,
 };
@@ -75,11 +75,20 @@ fn vector(f: &mut Formatter, target: Target, inst: &Inst) -> Result {
     }
 }
 
+/// The bits of `op_sel` that `.l` and `.h` already show.
+fn shown_by_operands(target: Target, inst: &Inst) -> u8 {
+    let sources = (0..3).map(|index| (Slot::Source(index), inst.srcs[index], 1 << index));
+    let places = sources.chain([(Slot::Def(0), inst.defs[0], Modifiers::OP_SEL_DST)]);
+    places
+        .filter(|&(slot, operand, _)| operand.is_vgpr() && names::names_half(target, inst.op, slot))
+        .map(|place| place.2)
+        .sum()
+}
+
 fn op_sel(f: &mut Formatter, target: Target, inst: &Inst) -> Result {
     let bit = |index: usize| inst.mods.op_sel >> index & 1;
     match names::op_sel_syntax(target, inst.op) {
-        // A comparison's halves show only in its operands.
-        OpSelSyntax::List if inst.info().format == Format::Vopc => Ok(()),
+        OpSelSyntax::List if inst.mods.op_sel & !shown_by_operands(target, inst) == 0 => Ok(()),
         OpSelSyntax::List => bit_list(f, "op_sel", inst.op, inst.mods.op_sel, 0),
         OpSelSyntax::Byte([low, high]) => unless_zero(f, "byte_sel", bit(low) | bit(high) << 1),
         OpSelSyntax::IndexKey => unless_zero(f, "index_key", inst.mods.op_sel),
@@ -107,7 +116,7 @@ fn dpp(f: &mut Formatter, target: Target, mods: Modifiers) -> Result {
 
 fn sdwa(f: &mut Formatter, inst: &Inst) -> Result {
     let sdwa = inst.mods.sdwa();
-    if inst.info().format != Format::Vopc {
+    if names::selects_destination(inst.op) {
         write!(f, " dst_sel:{} dst_unused:{}", SDWA_SELECTS[sdwa.dst as usize], SDWA_UNUSED[sdwa.unused as usize])?;
     }
     let sources = inst.info().source_count().min(2);

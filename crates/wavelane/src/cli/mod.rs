@@ -3,7 +3,9 @@
 mod check;
 mod compile;
 mod diagnostic;
+mod disasm;
 mod files;
+mod gpus;
 mod llc;
 mod run;
 
@@ -30,6 +32,10 @@ enum Command {
     Compile(compile::Arguments),
     /// Run a kernel on the emulator
     Run(run::Arguments),
+    /// Print a code object as assembly, with labels and source lines
+    Disasm(disasm::Arguments),
+    /// List the supported GPUs
+    Gpus,
     /// Prove that a code object keeps the hardware's rules on every path
     Check(check::Arguments),
     /// Compile with the flags of LLVM's llc
@@ -42,6 +48,8 @@ impl Command {
             Self::Compile(arguments) => compile::main(arguments),
             Self::Llc(arguments) => llc::main(arguments),
             Self::Run(arguments) => run::main(arguments),
+            Self::Disasm(arguments) => disasm::main(arguments),
+            Self::Gpus => gpus::main(),
             Self::Check(arguments) => check::main(arguments),
         }
     }
