@@ -48,7 +48,7 @@ fn check(input: &Input) -> Result<()> {
         );
     }
     // With no kernel, nothing in the file gives the wave size.
-    let target = linked.target.with_features(llvm::processor_and_features(&input.gpu).1)?;
+    let target = input.target()?;
     let mut object = linked.clone();
     object.set_wave_size(target.wave_size())?;
     for function in &object.functions {

@@ -66,6 +66,11 @@ impl Input {
         isolate(|| wavelane_filetests::compile(&fs::read(&self.path)?, &options))
     }
 
+    pub fn target(&self) -> Result<wavelane_isa::Target> {
+        let (processor, features) = super::llvm::processor_and_features(&self.gpu);
+        Ok(wavelane_isa::Target::parse(processor)?.with_features(features)?)
+    }
+
     /// The launch files beside a kernel or conformance case.
     pub fn launches(&self) -> Result<Vec<PathBuf>> {
         files_under(self.path.parent().expect("a case has its own folder"), "json")
