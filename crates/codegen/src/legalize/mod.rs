@@ -6,6 +6,7 @@ mod control;
 mod exits;
 mod float_remainder;
 mod reductions;
+mod short_division;
 mod switches;
 mod transfers;
 mod uniform_atomics;
@@ -15,6 +16,7 @@ mod wide;
 use wavelane_ir::{Cursor, EntityRef, Error, Function, Intrinsic, Opcode, Value};
 
 pub(crate) use self::exits::remove_dead_ends;
+pub(crate) use self::short_division::{bypass_long_divisions, is_long_division};
 pub(crate) use self::switches::lower_switches;
 pub(crate) use self::transfers::{expand_short_transfers, is_short_transfer};
 use crate::Context;

@@ -54,14 +54,14 @@ fn expand_scalar(cursor: &mut Cursor, opcode: Opcode, ty: Type, operands: &[Valu
     }
 }
 
-fn negate_if(cursor: &mut Cursor, condition: Value, value: Value) -> Value {
+pub(super) fn negate_if(cursor: &mut Cursor, condition: Value, value: Value) -> Value {
     let zero = cursor.int(cursor.function.ty(value), 0);
     let negated = cursor.binary(Opcode::Sub, zero, value);
     cursor.select(condition, negated, value)
 }
 
 /// The absolute value, and whether `value` is negative.
-fn magnitude(cursor: &mut Cursor, value: Value) -> (Value, Value) {
+pub(super) fn magnitude(cursor: &mut Cursor, value: Value) -> (Value, Value) {
     let is_negative = compare_with(cursor, IntPredicate::Slt, value, 0);
     (negate_if(cursor, is_negative, value), is_negative)
 }

@@ -2,6 +2,7 @@
 //!
 //! Most input is optimized already, so each pass first looks cheaply for work, and clean-ups follow only changes.
 
+mod accumulators;
 mod address_spaces;
 mod addresses;
 mod allocas;
@@ -20,7 +21,7 @@ mod rebuild;
 mod ssa;
 mod threading;
 
-use wavelane_ir::{Error, Function, FunctionFlags, Module, Opcode, Type};
+use wavelane_ir::{AddressSpace, Align, Error, Function, FunctionFlags, Initializer, Intrinsic, Module, Opcode, Type};
 use wavelane_isa::Target;
 
 pub(crate) use self::branches::{remove_stale_edges, set_phi_entries};
@@ -34,10 +35,22 @@ use crate::{Context, legalize};
 /// How often a step that can uncover more work for itself is repeated.
 const MAX_ROUNDS: usize = 4;
 
-/// Inlines calls, and drops the bodies that nothing needs any more.
+/// Does what spans functions: inlines calls, and drops the bodies that nothing needs any more.
 pub fn run_on_module(module: &mut Module, _: Target) -> Result<(), Error> {
     inline::run(module);
+    align_lds_variables(module);
     Ok(())
+}
+
+/// Lets merged accesses use the wide LDS instructions, which need their natural alignment.
+fn align_lds_variables(module: &mut Module) {
+    for global in module.globals.values_mut().filter(|global| global.address_space == AddressSpace::LOCAL) {
+        if global.absolute_address.is_none() && global.initializer != Initializer::External {
+            let size = module.types.size(global.ty);
+            global.align =
+                global.align.max(Align::from_log2(size.trailing_zeros().min(size.max(1).ilog2()).min(4) as u8));
+        }
+    }
 }
 
 pub fn run(context: &Context, function: &mut Function) {
@@ -60,6 +73,11 @@ pub fn run(context: &Context, function: &mut Function) {
     if census.has_allocas && passes.promote_allocas(allocas::Indexing::Dynamic) {
         passes.clean_up();
     }
+    if census.has_long_divisions {
+        legalize::bypass_long_divisions(passes.function);
+        passes.graph = Graph::new(passes.function);
+    }
+    passes.has_dead_code |= census.has_matrix_instructions && accumulators::join_phis(passes.function, &passes.graph);
     let estimate = passes.flatten_branches();
     passes.shape_accesses(estimate);
 }
@@ -70,6 +88,8 @@ struct Census {
     has_allocas: bool,
     has_flat_pointers: bool,
     has_short_transfers: bool,
+    has_long_divisions: bool,
+    has_matrix_instructions: bool,
     /// It loads a constant variable, as linked device libraries do to learn their options.
     loads_constants: bool,
 }
@@ -82,6 +102,10 @@ impl Census {
             census.has_flat_pointers |= data.ty == Type::FLAT_POINTER;
             match data.opcode {
                 Opcode::Alloca => census.has_allocas = true,
+                Opcode::Intrinsic(Intrinsic::Matrix) => census.has_matrix_instructions = true,
+                Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem => {
+                    census.has_long_divisions |= legalize::is_long_division(function, value)
+                }
                 Opcode::Intrinsic(_) => census.has_short_transfers |= legalize::is_short_transfer(function, value),
                 Opcode::Load => {
                     let pointer = &function[function.operand(value, 0)];
@@ -209,8 +233,8 @@ impl Passes<'_> {
         let rewrote =
             combine::run(context, function, graph, |combiner, instruction| match plans.emit(combiner, instruction) {
                 Some(pointer) => pointer,
-                None if is_naive => combiner.visit(instruction),
-                None => combiner.visit_lightly(instruction),
+                None if is_naive => combiner.reduce_strength(instruction, Combiner::visit),
+                None => combiner.reduce_strength(instruction, Combiner::visit_lightly),
             });
         estimate.extend(function);
         if merging::merge_accesses(context, function, &estimate) || rewrote || self.has_dead_code {

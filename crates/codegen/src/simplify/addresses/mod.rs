@@ -8,9 +8,9 @@ mod terms;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavelane_ir::{AddressSpace, EntityRef, Flags, Function, Opcode, Type, Value};
-use wavelane_isa::{Format, Op};
+use wavelane_isa::Format;
 
-use self::terms::{Splitter, Term, Terms, largest_sum};
+use self::terms::{MAX_SUM_DEPTH, Splitter, Summand, Term, Terms, largest_sum};
 use super::combine::Combiner;
 use super::graph::all_instructions;
 use crate::Context;
@@ -118,7 +118,7 @@ impl Planner<'_> {
         }
         match function.ty(pointer).address_space()? {
             AddressSpace::GLOBAL | AddressSpace::CONSTANT => {
-                self.with_scalar_base(base, &offsets).or_else(|| self.with_constant_last(base, &offsets))
+                self.with_scalar_base(pointer, base, &offsets).or_else(|| self.with_constant_last(base, &offsets))
             }
             AddressSpace::LOCAL => self.with_constant_last(base, &offsets),
             // The hardware checks these addresses before it adds the constant, so the rest must be in bounds too.
@@ -160,7 +160,7 @@ impl Planner<'_> {
     }
 
     /// Adds the uniform terms to the base, if the divergent ones fit in 32 bits.
-    fn with_scalar_base(&mut self, base: Value, offsets: &[Value]) -> Option<Plan> {
+    fn with_scalar_base(&mut self, pointer: Value, base: Value, offsets: &[Value]) -> Option<Plan> {
         let (target, estimate, depths) = (self.context.target, self.estimate, &self.depths);
         if !target.has_global_instructions()
             || estimate.is_divergent(base)
@@ -173,7 +173,15 @@ impl Planner<'_> {
         };
         let mut splitter =
             Splitter { function: self.function, bounds: &mut self.bounds, classify, terms: Terms::new(), constant: 0 };
-        offsets.iter().for_each(|&offset| splitter.add_offset(offset));
+        // Uniform terms that the original adds in one step with divergent ones.
+        let mut mixed = SmallVec::<[Value; 4]>::new();
+        for &offset in offsets {
+            let first = splitter.terms.len();
+            splitter.add_offset(offset);
+            mixed.extend(
+                splitter.terms[first..].iter().filter(|_| estimate.is_divergent(offset)).map(|term| term.value),
+            );
+        }
         let Splitter { mut terms, constant, .. } = splitter;
         terms.sort_by_key(|term| term.class);
         let fits = |sum: Option<u64>| sum.filter(|&sum| sum <= u32::MAX.into());
@@ -190,23 +198,22 @@ impl Planner<'_> {
                 None => far.insert(0, term),
             }
         }
-        if near.is_empty() {
+        // Adding a term to the base takes more instructions than it saves, unless they can leave a loop.
+        let depth = depths.get(pointer.index()).copied().unwrap_or(0);
+        if near.is_empty() || far.iter().any(|term| term.class / 2 >= depth && mixed.contains(&term.value)) {
             return None;
         }
         let window = i64::from(*target.offset_range(Format::Global).end()) + 1;
         let excess = u32::try_from(constant.wrapping_add(window) & -(2 * window))
             .ok()
             .filter(|&excess| fits(Some(largest + u64::from(excess))).is_some());
-        // One instruction makes a whole vector address there, so a base is worth its scalar code only if shared.
-        let needs_sharing =
-            target.has(Op::v_lshl_add_u64) && !far.is_empty() && terms.iter().all(|term| term.class < 2);
         far.extend(near.into_iter().map(|term| Term { class: VECTOR_OFFSET, ..term }));
         Some(Plan {
             shape: Shape { base, terms: far },
             constant,
             excess: excess.unwrap_or(0),
             flags: Flags::empty(),
-            needs_sharing,
+            needs_sharing: false,
         })
     }
 }
@@ -230,6 +237,35 @@ impl Plan {
     }
 }
 
+/// The term's value, rebuilt so that terms which differ only in what was removed get the same.
+fn without_removed(combiner: &mut Combiner, term: &Term) -> Value {
+    let value = combiner.current(term.value);
+    if term.removed == 0 {
+        return value;
+    }
+    let (variables, constant) = split_constants(combiner, value, MAX_SUM_DEPTH);
+    let rest = combiner.int(Type::I32, constant.wrapping_sub(term.removed).into());
+    variables.map_or(rest, |variables| combiner.binary(Opcode::Add, variables, rest, Flags::empty()))
+}
+
+/// The sum of the variables in `value`, if there are any, and that of the constants.
+fn split_constants(combiner: &mut Combiner, value: Value, depth: u32) -> (Option<Value>, u32) {
+    match Summand::of(combiner.function, value, depth) {
+        Summand::Constant(constant) => (None, constant),
+        Summand::Variable => (Some(value), 0),
+        Summand::Sum(left, right) => match [left, right].map(|part| split_constants(combiner, part, depth - 1)) {
+            [(Some(left), first), (Some(right), second)] => {
+                (Some(combiner.binary(Opcode::Add, left, right, Flags::empty())), first.wrapping_add(second))
+            }
+            [(left, first), (right, second)] => (left.or(right), first.wrapping_add(second)),
+        },
+        Summand::Shifted(source, shift) => {
+            let (variables, constant) = split_constants(combiner, source, depth - 1);
+            (variables.map(|variables| combiner.scaled(variables, 1 << shift, Flags::empty())), constant << shift)
+        }
+    }
+}
+
 /// The sum of `terms` and `excess`, in 32 bits for as long as that cannot overflow.
 fn emit_step(combiner: &mut Combiner, terms: &[Term], excess: u32, ty: Type) -> Value {
     let shift = terms.iter().map(|term| term.scale.trailing_zeros()).min().unwrap_or(0).min(31);
@@ -239,7 +275,7 @@ fn emit_step(combiner: &mut Combiner, terms: &[Term], excess: u32, ty: Type) -> 
     let mut sum = None;
     for term in terms {
         let extension = if term.extensions.unsigned { Opcode::ZExt } else { Opcode::SExt };
-        let value = combiner.current(term.value);
+        let value = without_removed(combiner, term);
         let value = combiner.convert(extension, value, sum_type);
         let scale = if narrow_bits <= 32 { term.scale } else { term.scale >> shift };
         let opcode = if scale < 0 { Opcode::Sub } else { Opcode::Add };

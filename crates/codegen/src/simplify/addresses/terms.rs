@@ -6,6 +6,8 @@ use wavelane_ir::{Flags, Function, Opcode, Type, Value};
 use crate::analysis::Bounds;
 
 const MAX_DEPTH: u32 = 7;
+/// How deep a sum that may wrap is searched for constants.
+pub(super) const MAX_SUM_DEPTH: u32 = 3;
 /// A sum with more terms is not taken further apart.
 const MAX_TERMS: usize = 8;
 
@@ -30,6 +32,8 @@ pub(super) struct Term {
     pub value: Value,
     pub extensions: Extensions,
     pub scale: i64,
+    /// The value is a sum that may wrap, and this much of its constants has been taken out of it.
+    pub removed: u32,
     /// The largest that the extended value can be, if it cannot be negative.
     pub largest: Option<u32>,
     /// Terms of one class are best added together.
@@ -37,6 +41,30 @@ pub(super) struct Term {
 }
 
 pub(super) type Terms = SmallVec<[Term; 4]>;
+
+/// How a 32-bit value takes part in a sum that may wrap.
+pub(super) enum Summand {
+    Constant(u32),
+    Sum(Value, Value),
+    Shifted(Value, u32),
+    Variable,
+}
+
+impl Summand {
+    pub fn of(function: &Function, value: Value, depth: u32) -> Self {
+        match (function.opcode(value), function.operands(value)) {
+            (Opcode::Int, _) => Self::Constant(function.int_value(value).unwrap_or(0) as u32),
+            _ if depth == 0 => Self::Variable,
+            (Opcode::Add, &[left, right]) => Self::Sum(left, right),
+            (Opcode::Or, &[left, right]) if function.flags(value).contains(Flags::DISJOINT) => Self::Sum(left, right),
+            (Opcode::Shl, &[source, amount]) => function
+                .int_value(amount)
+                .filter(|&amount| amount < 32)
+                .map_or(Self::Variable, |amount| Self::Shifted(source, amount as u32)),
+            _ => Self::Variable,
+        }
+    }
+}
 
 /// The largest that the sum of `terms` can be, if no part of it can be negative.
 pub(super) fn largest_sum<'a>(terms: impl IntoIterator<Item = &'a Term>) -> Option<u64> {
@@ -72,7 +100,31 @@ impl<Classify: Fn(Value) -> u32> Splitter<'_, '_, Classify> {
         if depth == 0 || self.terms.len() >= MAX_TERMS || !self.add_operands(value, extensions, scale, depth - 1) {
             let largest =
                 bound.filter(|bound| extensions.unsigned || bound.is_non_negative()).map(|bound| bound.largest);
-            self.terms.push(Term { value, extensions, scale, largest, class: (self.classify)(value) });
+            let removed = if extensions.is_needed() { self.low_constant(value) } else { 0 };
+            self.constant = self.constant.wrapping_add(i64::from(removed).wrapping_mul(scale));
+            self.terms.push(Term { value, extensions, scale, removed, largest, class: (self.classify)(value) });
+        }
+    }
+
+    /// The part of a 32-bit sum's constants that lies in the low zeros of the rest, and so can cause no carry.
+    fn low_constant(&mut self, value: Value) -> u32 {
+        let mut variable_bits = 1 << 30;
+        let constant = self.scan_sum(value, 0, &mut variable_bits, MAX_SUM_DEPTH);
+        constant & ((1 << variable_bits.trailing_zeros()) - 1)
+    }
+
+    /// Returns the constants in `value << shift`, and notes the bits that its variables may set.
+    fn scan_sum(&mut self, value: Value, shift: u32, variable_bits: &mut u32, depth: u32) -> u32 {
+        match Summand::of(self.function, value, depth) {
+            Summand::Constant(constant) => constant.unbounded_shl(shift),
+            Summand::Sum(left, right) => self
+                .scan_sum(left, shift, variable_bits, depth - 1)
+                .wrapping_add(self.scan_sum(right, shift, variable_bits, depth - 1)),
+            Summand::Shifted(source, more) => self.scan_sum(source, shift + more, variable_bits, depth - 1),
+            Summand::Variable => {
+                *variable_bits |= self.bounds.of(self.function, value).bits.unbounded_shl(shift);
+                0
+            }
         }
     }
 

@@ -23,7 +23,8 @@ impl Combiner<'_> {
                 .identity(opcode, left, right, constant)
                 .or_else(|| self.cheaper_operation(instruction, left, constant))
                 .or_else(|| self.merge_constants(instruction, left, constant)),
-            _ => self.cancel(opcode, ty, left, right),
+            (Some(constant), None) if opcode == Opcode::Sub => self.subtraction_from(constant, right),
+            _ => self.cancel(opcode, ty, left, right).or_else(|| self.gated_product(opcode, left, right)),
         }
     }
 
@@ -68,6 +69,12 @@ impl Combiner<'_> {
         if !inner_opcode.is_int_binary() {
             return None;
         }
+        if let (Sub, Add, (minuend, subtrahend)) = (inner_opcode, opcode, self.pair(left))
+            && let Some(inner) = self.function.int_value(minuend)
+        {
+            let minuend = self.int(self.function.ty(left), inner.wrapping_add(outer));
+            return Some(self.binary(Sub, minuend, subtrahend, Flags::empty()));
+        }
         let (source, inner) = self.match_constant(left, inner_opcode)?;
         let (ty, inner_flags) = (self.function.ty(left), self.function.flags(left));
         let (width, common) = (ty.bits(), self.function.flags(instruction) & inner_flags);
@@ -100,6 +107,27 @@ impl Combiner<'_> {
             (LShr, And) if inner < width.into() && (all_ones(width) >> inner) & !outer == 0 => left,
             _ => return None,
         })
+    }
+
+    /// `constant - (x + c)`
+    fn subtraction_from(&mut self, constant: u64, right: Value) -> Option<Value> {
+        let (source, inner) = self.match_constant(right, Opcode::Add)?;
+        let minuend = self.int(self.function.ty(right), constant.wrapping_sub(inner));
+        Some(self.binary(Opcode::Sub, minuend, source, Flags::empty()))
+    }
+
+    /// A product with a factor that is a boolean.
+    fn gated_product(&mut self, opcode: Opcode, left: Value, right: Value) -> Option<Value> {
+        let (function, ty) = (&*self.function, self.function.ty(left));
+        let gate_of = |factor: Value, other: Value| {
+            let is_boolean = opcode == Opcode::Mul
+                && function.opcode(factor) == Opcode::ZExt
+                && function.ty(function.operand(factor, 0)) == Type::I1;
+            is_boolean.then(|| (function.operand(factor, 0), other))
+        };
+        let (condition, other) = gate_of(left, right).or_else(|| gate_of(right, left))?;
+        let zero = self.int(ty, 0);
+        Some(self.build(Opcode::Select, ty, &[condition, other, zero], Flags::empty()))
     }
 
     /// Operands that undo each other.

@@ -1,6 +1,6 @@
 //! Rules for comparisons, selects and the conditions of branches.
 
-use wavelane_ir::{Flags, IntPredicate, Opcode, Type, Value};
+use wavelane_ir::{Flags, IntPredicate, Intrinsic, Opcode, Type, Value};
 
 use super::Combiner;
 use super::constants::{all_ones, compare_constants, holds, sign_extend};
@@ -90,12 +90,33 @@ impl Combiner<'_> {
             return Some(self.build(Opcode::Select, ty, &[inverse, if_false, if_true], self.function.flags(select)));
         }
         match (self.function.int_value(if_true), self.function.int_value(if_false)) {
-            _ if ty != Type::I1 => None,
+            _ if ty != Type::I1 => self.extremum(condition, if_true, if_false),
             (Some(0), Some(1)) => Some(self.not(condition)),
             (_, Some(0)) => Some(self.binary(Opcode::And, condition, if_true, Flags::empty())),
             (Some(1), _) => Some(self.binary(Opcode::Or, condition, if_false, Flags::empty())),
             _ => None,
         }
+    }
+
+    /// A select of the lesser or the greater of the two integers that it compares.
+    fn extremum(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        use IntPredicate::*;
+        let (Opcode::ICmp(predicate), ty) = (self.function.opcode(condition), self.function.ty(if_true)) else {
+            return None;
+        };
+        let predicate = match self.pair(condition) {
+            pair if pair == (if_true, if_false) => predicate,
+            pair if pair == (if_false, if_true) => predicate.swapped(),
+            _ => return None,
+        };
+        let intrinsic = match predicate {
+            Slt | Sle => Intrinsic::SMin,
+            Sgt | Sge => Intrinsic::SMax,
+            Ult | Ule => Intrinsic::UMin,
+            Ugt | Uge => Intrinsic::UMax,
+            Eq | Ne => return None,
+        };
+        ty.is_int().then(|| self.build(Opcode::Intrinsic(intrinsic), ty, &[if_true, if_false], Flags::empty()))
     }
 
     /// Changes a conditional branch in place.

@@ -10,6 +10,7 @@ mod float;
 mod integer;
 mod loads;
 mod logic;
+mod strides;
 mod vectors;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -21,6 +22,8 @@ pub(super) use self::expressions::is_pure;
 use self::expressions::{Expressions, depends_only_on_operands};
 use self::loads::KnownMemory;
 pub(super) use self::logic::inverse_opcode;
+use self::strides::Strides;
+pub(super) use self::vectors::{Element, find_element};
 use super::graph::Graph;
 use crate::Context;
 
@@ -52,6 +55,7 @@ pub(super) struct Combiner<'a> {
     replacements: Replacements,
     expressions: Expressions,
     memory: KnownMemory,
+    strides: Strides,
     /// For each instruction that has been placed, its block.
     homes: Vec<PackedOption<Block>>,
     /// For each condition, the last block found to be entered only if it has this truth.
@@ -70,6 +74,7 @@ impl<'a> Combiner<'a> {
             replacements: Replacements::new(),
             expressions: Expressions::new(function.instruction_count()),
             memory: KnownMemory::default(),
+            strides: Strides::default(),
             homes: vec![PackedOption::default(); function.value_count()],
             conditions: FxHashMap::default(),
             block: Block::ENTRY,
@@ -127,14 +132,15 @@ impl<'a> Combiner<'a> {
         self.place(instruction)
     }
 
-    /// For optimized IR: visits only the arithmetic that `getelementptr` becomes, and what changes to the graph leave.
+    /// For optimized IR: visits only the arithmetic that addresses are made of, and what changes to the graph leave.
     /// It ignores memory, so loads must not be visited in the same walk.
     #[inline]
     pub fn visit_lightly(&mut self, instruction: Value) -> Value {
         let data = &self.function[instruction];
         let is_candidate = match data.opcode {
             Opcode::PtrAdd | Opcode::Phi | Opcode::CondBr | Opcode::Intrinsic(Intrinsic::WavefrontSize) => true,
-            Opcode::Shl | Opcode::Mul => data.ty == Type::I64 || data.flags.intersects(Flags::NSW | Flags::NUW),
+            Opcode::Shl | Opcode::Mul => true,
+            Opcode::Add => data.ty == Type::I32,
             Opcode::SExt | Opcode::ZExt => data.ty == Type::I64,
             Opcode::Select => data.ty == Type::I1,
             _ => false,

@@ -8,39 +8,51 @@ use super::Combiner;
 /// How many insertions and shuffles are searched for an element.
 const MAX_STEPS: usize = 64;
 
+/// Where an element of a vector comes from.
+#[derive(Clone, Copy)]
+pub(in crate::simplify) enum Element {
+    Scalar(Value),
+    /// That of another vector at this index.
+    Of(Value, u64),
+    Poison,
+}
+
+pub(in crate::simplify) fn find_element(function: &Function, mut vector: Value, mut index: u64) -> Element {
+    for _ in 0..MAX_STEPS {
+        match (function.opcode(vector), function.operands(vector)) {
+            _ if index >= function.ty(vector).element_count().into() => break,
+            (Opcode::InsertElement, &[rest, element, at]) => match function.int_value(at) {
+                Some(at) if at == index => return Element::Scalar(element),
+                Some(_) => vector = rest,
+                None => break,
+            },
+            (Opcode::ShuffleVector, &[first, second]) => {
+                let (chosen, count) = (function.indices(vector)[index as usize], function.ty(first).element_count());
+                (vector, index) =
+                    if chosen < count { (first, chosen.into()) } else { (second, (chosen - count).into()) };
+            }
+            _ => break,
+        }
+    }
+    if index < function.ty(vector).element_count().into() { Element::Of(vector, index) } else { Element::Poison }
+}
+
 impl Combiner<'_> {
     pub(super) fn element_extraction(&mut self, extraction: Value) -> Option<Value> {
-        let (original, position) = self.pair(extraction);
-        let (ty, mut vector, mut index) = (self.function.ty(extraction), original, self.function.int_value(position)?);
-        for _ in 0..MAX_STEPS {
-            let function = &*self.function;
-            if index >= function.ty(vector).element_count().into() {
-                return Some(self.function.const_poison(ty));
+        let ((original, position), ty) = (self.pair(extraction), self.function.ty(extraction));
+        match find_element(self.function, original, self.function.int_value(position)?) {
+            Element::Scalar(element) => Some(element),
+            Element::Poison => Some(self.function.const_poison(ty)),
+            Element::Of(vector, index) if self.function.is_constant(vector) => {
+                self.function.const_member(&self.context.module.types, vector, index)
             }
-            match (function.opcode(vector), function.operands(vector)) {
-                (Opcode::InsertElement, &[rest, element, at]) => match function.int_value(at) {
-                    Some(at) if at == index => return Some(element),
-                    Some(_) => vector = rest,
-                    None => break,
-                },
-                (Opcode::ShuffleVector, &[first, second]) => {
-                    let (chosen, count) =
-                        (function.indices(vector)[index as usize], function.ty(first).element_count());
-                    (vector, index) =
-                        if chosen < count { (first, chosen.into()) } else { (second, (chosen - count).into()) };
-                }
-                (opcode, _) if opcode.is_constant() => {
-                    return self.function.const_member(&self.context.module.types, vector, index);
-                }
-                _ => break,
+            // One type of index lets equal extractions meet.
+            Element::Of(vector, _) if vector == original && self.function.ty(position) == Type::I32 => None,
+            Element::Of(vector, index) => {
+                let position = self.int(Type::I32, index);
+                Some(self.build(Opcode::ExtractElement, ty, &[vector, position], Flags::empty()))
             }
         }
-        // One type of index lets equal extractions meet.
-        if vector == original && self.function.ty(position) == Type::I32 {
-            return None;
-        }
-        let position = self.int(Type::I32, index);
-        Some(self.build(Opcode::ExtractElement, ty, &[vector, position], Flags::empty()))
     }
 
     pub(super) fn element_insertion(&mut self, insertion: Value) -> Option<Value> {

@@ -15,7 +15,7 @@ use crate::simplify::graph::{Graph, MAX_SEARCHED_EDGES, set_jump};
 /// The most that a loop may cost once it is unrolled fully; more if that may free a private array; and in part.
 const FULL_LIMIT: u64 = 400;
 const PRIVATE_LIMIT: u64 = 2700;
-const PARTIAL_LIMIT: u64 = 200;
+const PARTIAL_LIMIT: u64 = 240;
 const MAX_PARTIAL_FACTOR: u64 = 32;
 /// Unrolling may add this many instructions to a function, and as many as it has.
 const BASE_GROWTH: u64 = 1 << 14;
