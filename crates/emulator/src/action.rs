@@ -1,5 +1,6 @@
 //! What an instruction does, with everything that can be known before the run already resolved.
 
+use crate::access::Transfer;
 use crate::fault::Fallible;
 use crate::registers::{ScalarDestination, ScalarSource};
 use crate::scalar::{Logic, ScalarOp};
@@ -16,6 +17,7 @@ pub(crate) enum Action {
     Scalar(ScalarOp),
     Vector(MicroOp),
     Vectors(Box<[MicroOp]>),
+    Transfer(Box<Transfer>),
     /// Goes to the instruction at position `target` if `condition` is zero, or if it is not.
     Branch { condition: ScalarSource, if_zero: bool, target: u32 },
     /// Goes to an address, after saving `return_address` in `link`.

@@ -131,11 +131,16 @@ impl ScalarDestination {
 
 pub(crate) struct ScalarFile([Word; 256]);
 
+impl Default for ScalarFile {
+    fn default() -> Self {
+        Self([Word::default(); 256])
+    }
+}
+
 impl ScalarFile {
-    pub fn filled(word: Word) -> Self {
-        let mut file = Self([word; 256]);
-        file[slot::ZERO] = Word::default();
-        file
+    /// Sets every register that an instruction can name, apart from SCC.
+    pub fn fill(&mut self, word: Word) {
+        self.0[..=wavelane_isa::Reg::XNACK_MASK_HI.index()].fill(word);
     }
 
     #[inline(always)]
@@ -227,13 +232,20 @@ impl VectorFile {
         &mut self.values[usize::from(row)].0
     }
 
+    /// Gives `lanes` one value, and leaves the other lanes arbitrary.
     #[inline(always)]
-    pub fn fill(&mut self, row: Row, word: Word) {
-        *self.lanes_mut(row) = [word.bits; MAX_LANES];
+    pub fn fill(&mut self, row: Row, word: Word, lanes: u64) {
+        let fill = |row: &mut Lanes, dword: u32| {
+            row.0[..MAX_LANES / 2].fill(dword);
+            if lanes >> (MAX_LANES / 2) != 0 {
+                row.0[MAX_LANES / 2..].fill(dword);
+            }
+        };
+        fill(&mut self.values[usize::from(row)], word.bits);
         self.mark_defined(row, u64::MAX);
         if word.undefined != 0 {
-            self.shadows[usize::from(row)].0 = [word.undefined; MAX_LANES];
-            self.tainted[usize::from(row)] = u64::MAX;
+            fill(&mut self.shadows[usize::from(row)], word.undefined);
+            self.tainted[usize::from(row)] = lanes;
         }
     }
 

@@ -53,10 +53,6 @@ impl Wave {
         self.exec_with_shadow().bits & self.all_lanes
     }
 
-    pub fn lane_count(&self) -> usize {
-        self.all_lanes.count_ones() as usize
-    }
-
     /// A scalar operand that must be defined; `consequence` completes "an undefined value ...".
     #[inline]
     pub fn known(&self, source: ScalarSource, consequence: &str) -> Fallible<u64> {

@@ -76,15 +76,14 @@ impl Addressing {
         self.kind != Kind::Global
     }
 
-    /// The addresses of the `active` lanes.
-    #[inline]
-    pub fn resolve(&self, wave: &Wave, active: u64) -> Fallible<Addresses> {
+    /// Fills in the addresses of the `active` lanes.
+    #[inline(always)]
+    pub fn resolve(&self, wave: &Wave, active: u64, addresses: &mut Addresses) -> Fallible {
         let [low, high] = self.vector.map(|row| wave.vectors.lanes(row));
         if let Some(lane) = lanes_of((wave.vectors.tainted(self.vector[0]) | wave.vectors.tainted(self.vector[1])) & active).next() {
             return undefined(DECIDES_AN_ADDRESS).in_lane(lane);
         }
         let scalar = wave.known(self.scalar, DECIDES_AN_ADDRESS)?;
-        let mut addresses = Addresses { flat: [0; MAX_LANES], in_range: None };
         if let Kind::Buffer { descriptor, has_index } = self.kind {
             let descriptor = Descriptor::read(wave, descriptor, self.target, has_index)?;
             let in_range = addresses.in_range.insert([0; MAX_LANES]);
@@ -95,7 +94,7 @@ impl Addressing {
                 let bytes = room.min(self.size as u64) as usize;
                 (addresses.flat[lane], in_range[lane]) = (flat, (bytes - bytes % self.size.min(4)) as u8);
             }
-            return Ok(addresses);
+            return Ok(());
         }
         let (scalar_part, kept, aperture) = match self.kind {
             Kind::Lds => (scalar & 0xffff, low_bits(32), LDS_APERTURE),
@@ -103,7 +102,7 @@ impl Addressing {
             _ => (scalar, u64::MAX, 0),
         };
         let base = scalar_part.wrapping_add_signed(self.offset.into());
-        for lane in 0..wave.lane_count().min(MAX_LANES) {
+        for lane in 0..MAX_LANES - active.leading_zeros() as usize {
             let vector = u64::from(high[lane]) << 32 | u64::from(low[lane]);
             addresses.flat[lane] = base.wrapping_add(vector) & kept | aperture;
         }
@@ -111,9 +110,9 @@ impl Addressing {
             addresses.flat.iter_mut().zip(0..).for_each(|(flat, lane)| *flat = flat.wrapping_add(lane * self.lane_stride));
         }
         if self.kind != Kind::Global {
-            self.check_set_up(wave, active, scalar, &addresses)?;
+            self.check_set_up(wave, active, scalar, addresses)?;
         }
-        Ok(addresses)
+        Ok(())
     }
 
     /// Checks what the hardware needs beside a valid address.

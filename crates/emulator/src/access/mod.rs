@@ -7,6 +7,7 @@ mod scalar;
 mod transfer;
 
 pub(crate) use buffer::scratch_descriptor;
+pub(crate) use transfer::Transfer;
 use wavelane_isa::{Format, Inst, InstFlags, OpFlags};
 
 use crate::action::Action;

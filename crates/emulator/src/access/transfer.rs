@@ -7,9 +7,9 @@ use super::atomic::{self, Update};
 use super::extended;
 use crate::action::Action;
 use crate::fault::{Fallible, InLane, StopKind, fault};
-use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE, Touch};
+use crate::memory::{LDS_APERTURE, Region, SCRATCH_APERTURE, Touch};
 use crate::prepare::{Place, Preparer, unsupported_opcode};
-use crate::registers::{Pair, Row, Word, lanes_of, low_bits, row};
+use crate::registers::{MAX_LANES, Pair, Row, Word, lanes_of, low_bits, row};
 use crate::wave::{Shared, Wave};
 
 /// The most dwords that one lane moves at one address.
@@ -37,7 +37,7 @@ enum Kind {
     Count { sign: i32 },
 }
 
-struct Transfer {
+pub(crate) struct Transfer {
     addressing: Addressing,
     kind: Kind,
     parts: Vec<Part>,
@@ -179,41 +179,59 @@ impl Transfer {
         Ok(())
     }
 
-    /// The usual load, in which every lane reads inside one buffer. Gives false, having done nothing, otherwise.
-    #[inline]
-    fn load_from_one_buffer(&self, addresses: &Addresses, active: u64, wave: &mut Wave, shared: &Shared) -> bool {
-        let Some(region) = shared.global.readable_region(addresses.flat[active.trailing_zeros() as usize]) else {
-            return false;
-        };
-        let (base, bytes, size) = (region.base, &region.bytes[..], self.size);
-        let offset = |lane: usize| addresses.flat[lane].wrapping_sub(base) as usize;
-        let Some(last_start) = bytes.len().checked_sub(size.max(4)) else { return false };
-        if lanes_of(active).any(|lane| offset(lane) > last_start) {
-            return false;
-        }
+    /// The usual load, in which every lane reads inside one buffer. Gives `None`, having done nothing, otherwise.
+    #[inline(always)]
+    fn load_from_one_buffer(&self, flat: &[u64; MAX_LANES], active: u64, wave: &mut Wave, shared: &Shared) -> Option<()> {
+        let region = shared.global.readable_region(flat[active.trailing_zeros() as usize])?;
+        let (offsets, size) = (offsets_in(region, flat, active, self.size.max(4))?, self.size);
         for (row, skipped) in (self.parts[0].destination..).zip((0..size).step_by(4)) {
             wave.vectors.mark_defined(row, active);
-            let (values, bytes) = (wave.vectors.lanes_mut(row), &bytes[skipped..]);
+            let (values, bytes) = (wave.vectors.lanes_mut(row), &region.bytes[skipped..]);
             for lane in lanes_of(active) {
-                values[lane] = bytes[offset(lane)..].first_chunk().map_or(0, |dword| u32::from_le_bytes(*dword));
+                let dword = bytes.get(offsets[lane] as usize..offsets[lane] as usize + 4).and_then(<[u8]>::as_array);
+                values[lane] = u32::from_le_bytes(dword.copied().unwrap_or_default());
             }
             if size < 4 {
                 lanes_of(active).for_each(|lane| values[lane] = extended(Word::defined(values[lane]), size, self.signed).bits);
             }
         }
-        true
+        Some(())
     }
 
-    fn execute(&self, wave: &mut Wave, shared: &mut Shared) -> Fallible {
+    /// Likewise for a store of whole, defined dwords.
+    #[inline(always)]
+    fn store_to_one_buffer(&self, flat: &[u64; MAX_LANES], active: u64, wave: &Wave, shared: &mut Shared) -> Option<()> {
+        let rows = self.parts[0].data[0]..self.parts[0].data[0] + (self.size / 4) as Row;
+        if rows.is_empty() || rows.clone().any(|row| wave.vectors.tainted(row) & active != 0) {
+            return None;
+        }
+        let region = shared.global.writable_region(flat[active.trailing_zeros() as usize])?;
+        let offsets = offsets_in(region, flat, active, self.size)?;
+        for lane in lanes_of(active) {
+            let dwords = region.bytes[offsets[lane] as usize..].as_chunks_mut().0;
+            dwords.iter_mut().zip(rows.clone()).for_each(|(dword, row)| *dword = wave.vectors.lanes(row)[lane].to_le_bytes());
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn execute(&self, wave: &mut Wave, shared: &mut Shared) -> Fallible {
         let active = wave.exec()?;
         if active == 0 {
             return Ok(());
         }
-        let addresses = self.addressing.resolve(wave, active)?;
-        let is_plain_load = matches!(self.kind, Kind::Load) && addresses.in_range.is_none();
-        if is_plain_load && self.load_from_one_buffer(&addresses, active, wave, shared) {
-            return Ok(());
-        }
+        let mut addresses = Addresses { flat: [0; MAX_LANES], in_range: None };
+        self.addressing.resolve(wave, active, &mut addresses)?;
+        let done = match (self.kind, &addresses.in_range) {
+            (Kind::Load, None) => self.load_from_one_buffer(&addresses.flat, active, wave, shared),
+            (Kind::Store { .. }, None) => self.store_to_one_buffer(&addresses.flat, active, wave, shared),
+            _ => None,
+        };
+        done.map_or_else(|| self.lane_by_lane(&addresses, active, wave, shared), Ok)
+    }
+
+    #[inline(never)]
+    fn lane_by_lane(&self, addresses: &Addresses, active: u64, wave: &mut Wave, shared: &mut Shared) -> Fallible {
         for lane in lanes_of(active) {
             let (flat, size) = (addresses.flat[lane], addresses.in_range.as_ref().map_or(self.size, |bytes| bytes[lane].into()));
             for part in &self.parts {
@@ -223,6 +241,19 @@ impl Transfer {
         }
         Ok(())
     }
+}
+
+/// Each lane's offset in `region`, if `size` bytes from there are inside it for all `active` lanes.
+#[inline(always)]
+fn offsets_in(region: &Region, flat: &[u64; MAX_LANES], active: u64, size: usize) -> Option<[u32; MAX_LANES]> {
+    let last_start = u32::try_from(region.bytes.len().checked_sub(size)?).ok()?;
+    let (mut offsets, mut outside) = ([0; MAX_LANES], 0);
+    for lane in 0..MAX_LANES - active.leading_zeros() as usize {
+        let offset = flat[lane].wrapping_sub(region.base);
+        offsets[lane] = offset as u32;
+        outside |= u64::from(offset > last_start.into()) << lane;
+    }
+    (outside & active == 0).then_some(offsets)
 }
 
 pub(super) fn prepare(preparer: &Preparer, inst: &Inst, place: &Place) -> Fallible<Action> {
@@ -258,5 +289,5 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst, place: &Place) -> Fallib
     };
     let addressing = Addressing::new(preparer, inst)?;
     let transfer = Transfer { addressing, kind, parts, size, signed: info.is(OpFlags::SIGN_EXTENDS), address: place.address as u32 };
-    Ok(Action::other(move |wave, shared| transfer.execute(wave, shared)))
+    Ok(Action::Transfer(Box::new(transfer)))
 }

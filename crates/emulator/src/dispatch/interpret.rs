@@ -50,6 +50,7 @@ fn main_loop(kernel: &Kernel, wave: &mut Wave, shared: &mut Shared, budget: u64,
                     op.execute(wave, active)?;
                 }
             }
+            Action::Transfer(transfer) => transfer.execute(wave, shared)?,
             Action::Branch { condition, if_zero, target } => {
                 let Some(is_nonzero) = is_nonzero(wave.scalars.read(*condition)).known() else {
                     return undefined("decides a branch");

@@ -6,7 +6,7 @@ use super::{Dispatch, region};
 use crate::access::scratch_descriptor;
 use crate::float::Mode;
 use crate::memory::{LocalMemory, Region, SCRATCH_BACKING, SCRATCH_WAVE_OFFSET};
-use crate::registers::{Pair, ScalarDestination, ScalarFile, VectorFile, Word, low_bits, row, slot};
+use crate::registers::{MAX_LANES, Pair, ScalarDestination, ScalarFile, VectorFile, Word, low_bits, row, slot};
 use crate::wave::{State, Wave};
 
 /// The work-item id of the `index`th work-item in a group of `size`.
@@ -19,7 +19,7 @@ impl Dispatch<'_> {
     pub(super) fn allocate_wave(&self, index: u32) -> Wave {
         let (counts, lanes) = (self.kernel.counts, self.kernel.target().wave_size());
         Wave {
-            scalars: ScalarFile::filled(Word::default()),
+            scalars: ScalarFile::default(),
             vectors: VectorFile::new(usize::from(counts.vgprs + counts.agprs), &self.kernel.constants),
             scratch: LocalMemory::new("the lane's scratch", self.scratch_bytes, lanes as usize),
             mode: Mode(0),
@@ -35,9 +35,9 @@ impl Dispatch<'_> {
     pub(super) fn start_wave(&self, wave: &mut Wave, group: [u32; 3]) {
         let (descriptor, target, counts) = (&self.kernel.info.descriptor, self.kernel.target(), self.kernel.counts);
         let poison = Word::poison(self.options.undefined_values);
-        wave.scalars = ScalarFile::filled(poison);
+        wave.scalars.fill(poison);
         wave.scalars[slot::SCC] = poison.moved(|bits| bits & 1);
-        (0..counts.vgprs + counts.agprs).for_each(|number| wave.vectors.fill(row::FIRST_VGPR + number, poison));
+        (0..counts.vgprs + counts.agprs).for_each(|number| wave.vectors.fill(row::FIRST_VGPR + number, poison, wave.all_lanes));
         wave.scratch.clear();
         (wave.next, wave.state, wave.barriers_signalled, wave.clock) = (self.kernel.entry, State::Running, 0, 0);
 
@@ -53,17 +53,26 @@ impl Dispatch<'_> {
         let (work_items, first) = (size.iter().product::<u32>(), wave.index * target.wave_size());
         let lanes = (work_items - first).min(target.wave_size());
         wave.scalars.write(ScalarDestination::registers(slot::EXEC, true), Pair::defined(low_bits(lanes)));
-        let dimensions = usize::from(descriptor.last_workitem_dimension) + 1;
-        for lane in 0..lanes {
-            let ids = work_item(first + lane, size).into_iter().take(dimensions).zip(0..);
-            if target.has_packed_workitem_ids() {
-                let packed = ids.fold(0, |packed, (id, axis)| packed | id << (10 * axis));
-                wave.vectors.set(row::FIRST_VGPR, lane as usize, Word::defined(packed));
-            } else {
-                ids.for_each(|(id, axis)| wave.vectors.set(row::FIRST_VGPR + axis, lane as usize, Word::defined(id)));
+        self.set_work_item_ids(wave, work_item(first, size), size, lanes);
+        self.set_input_sgprs(wave, group, work_items.div_ceil(target.wave_size()));
+    }
+
+    fn set_work_item_ids(&self, wave: &mut Wave, first: [u32; 3], size: [u32; 3], lanes: u32) {
+        let dimensions = usize::from(self.kernel.info.descriptor.last_workitem_dimension.min(2)) + 1;
+        let (mut ids, [mut x, mut y, mut z]) = ([[0; MAX_LANES]; 3], first);
+        for lane in 0..lanes as usize {
+            (ids[0][lane], ids[1][lane], ids[2][lane]) = (x, y, z);
+            (x, y) = if x + 1 == size[0] { (0, y + 1) } else { (x + 1, y) };
+            (y, z) = if y == size[1] { (0, z + 1) } else { (y, z) };
+        }
+        for (ids, axis) in ids[..dimensions].iter().zip(0..) {
+            let is_packed = self.kernel.target().has_packed_workitem_ids() && axis > 0;
+            let row = row::FIRST_VGPR + if is_packed { 0 } else { axis };
+            wave.vectors.mark_defined(row, low_bits(lanes));
+            for (value, id) in wave.vectors.lanes_mut(row).iter_mut().zip(&ids[..lanes as usize]) {
+                *value = if is_packed { *value | id << (10 * axis) } else { *id };
             }
         }
-        self.set_input_sgprs(wave, group, work_items.div_ceil(target.wave_size()));
     }
 
     fn set_input_sgprs(&self, wave: &mut Wave, group: [u32; 3], waves: u32) {

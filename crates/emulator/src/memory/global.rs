@@ -103,6 +103,14 @@ impl<'a> GlobalMemory<'a> {
         (!region.was_written || matches!(self.regions, Regions::Exclusive(_))).then_some(region)
     }
 
+    /// The region nearest to `address`, if stores may write any of its bytes directly.
+    #[inline]
+    pub fn writable_region(&mut self, address: u64) -> Option<&mut Region> {
+        let Regions::Exclusive(regions) = &mut self.regions else { return None };
+        let region = regions.get_mut(position_of(address))?;
+        (region.was_written && region.writable == (0..region.bytes.len() as u64)).then_some(region)
+    }
+
     /// The region's position, the offset and the bytes inside it; or `None` for memory that is filled on first touch.
     #[inline]
     fn locate(&self, touch: Touch, address: u64, size: usize) -> Fallible<Option<(usize, usize, usize)>> {

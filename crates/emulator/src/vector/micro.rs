@@ -42,7 +42,7 @@ impl MicroOp {
     #[inline(always)]
     pub fn execute(&self, wave: &mut Wave, active: u64) -> Fallible {
         for &(source, row) in &self.broadcasts {
-            wave.vectors.fill(row, wave.scalars.read(source).split()[0]);
+            wave.vectors.fill(row, wave.scalars.read(source).split()[0], active);
         }
         if wave.mode.unusual(self.mode_bits) != 0 {
             return self.execute_in_unusual_mode(wave, active);

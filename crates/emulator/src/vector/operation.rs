@@ -265,34 +265,55 @@ pub(crate) fn all_lanes(
         let [[a, a_high], [b, b_high], [c, c_high]] = rows.sources;
         let (a, a_high, b, b_high, c, c_high) = (half(a), half(a_high), half(b), half(b_high), half(c), half(c_high));
 
-        let (mut results, mut written, mut half_flags) = ([[0; HALF]; 2], [false; 2], 0);
+        let (mut lows, mut highs, mut written, mut half_flags) = ([0; HALF], [0; HALF], [false; 2], 0);
         for lane in 0..HALF {
             let sources = [[a[lane], a_high[lane]], [b[lane], b_high[lane]], [c[lane], c_high[lane]]];
             let flag = flags & LANE_BITS[lane] != 0;
             let LaneOutput { dwords: [low, high], flag } =
                 function(&LaneInput { sources, flag, lane: (first + lane) as u32, context });
-            (results[0][lane], results[1][lane]) = (low.unwrap_or(0), high.unwrap_or(0));
+            (lows[lane], highs[lane]) = (low.unwrap_or(0), high.unwrap_or(0));
             written = [low.is_some(), high.is_some()];
             half_flags |= LANE_BITS[lane] & u32::from(flag).wrapping_neg();
         }
         if written[0] {
-            blend(&mut file[usize::from(rows.result[0])], first, &results[0], active);
+            blend(&mut file[usize::from(rows.result[0])], first, &lows, active);
         }
         if written[1] {
-            blend(&mut file[usize::from(rows.result[1])], first, &results[1], active);
+            blend(&mut file[usize::from(rows.result[1])], first, &highs, active);
         }
         flags_out |= u64::from(half_flags & active) << first;
     }
     flags_out
 }
 
+/// Each byte of a lane mask as eight dwords. Computing these instead would make the compiler use masked stores, which
+/// are slow on many processors.
+static EXPANDED_MASKS: [[u32; 8]; 256] = {
+    let (mut masks, mut index) = ([[0; 8]; 256], 0);
+    while index < 256 * 8 {
+        masks[index / 8][index % 8] = ((index / 8) as u32 >> (index % 8) & 1).wrapping_neg();
+        index += 1;
+    }
+    masks
+};
+
 #[inline(always)]
 fn blend(row: &mut Lanes, first: usize, results: &[u32; HALF], active: u32) {
     let old: &mut [u32; HALF] = &mut row.0.as_chunks_mut().0[first / HALF];
+    let mask = expanded(active);
     for lane in 0..HALF {
-        let keep = u32::from(active & LANE_BITS[lane] == 0).wrapping_neg();
-        old[lane] = old[lane] & keep | results[lane] & !keep;
+        old[lane] ^= (old[lane] ^ results[lane]) & mask[lane];
     }
+}
+
+#[inline(always)]
+fn expanded(mask: u32) -> [u32; HALF] {
+    let mut lanes = [0; HALF];
+    lanes[..8].copy_from_slice(&EXPANDED_MASKS[mask as usize & 0xff]);
+    lanes[8..16].copy_from_slice(&EXPANDED_MASKS[mask as usize >> 8 & 0xff]);
+    lanes[16..24].copy_from_slice(&EXPANDED_MASKS[mask as usize >> 16 & 0xff]);
+    lanes[24..].copy_from_slice(&EXPANDED_MASKS[mask as usize >> 24]);
+    lanes
 }
 
 /// Turns a typed closure into a function of [`LaneInput`] named `$name`.
