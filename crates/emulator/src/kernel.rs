@@ -5,7 +5,7 @@ use wavelane_isa::code_object::{CodeObject, KernelInfo};
 use wavelane_isa::{Inst, Target};
 use wavelane_launch::Launch;
 
-use crate::action::Action;
+use crate::action::{Action, Entry};
 use crate::dispatch::{self, IMAGE_BASE};
 use crate::fault::{Error, StopKind, fault};
 use crate::observe::Observer;
@@ -31,7 +31,7 @@ pub struct Kernel<'a> {
     pub(crate) image: Vec<u8>,
     instructions: Vec<Instruction>,
     /// One for each instruction.
-    pub(crate) actions: Vec<Action>,
+    pub(crate) actions: Vec<Entry>,
     pub(crate) entry: usize,
     pub(crate) counts: RegisterCounts,
     pub(crate) constants: Vec<u32>,
@@ -64,7 +64,7 @@ impl<'a> Kernel<'a> {
             preparer.prepare(&instruction.parts, &Place { address, next_address, target })
         };
         let actions = instructions.iter().enumerate().map(|(position, instruction)| prepare(position, instruction));
-        let actions = actions.map(|action| action.unwrap_or_else(|fault| Action::failing(Err(fault)))).collect();
+        let actions = Entry::sequence(actions.map(|action| action.unwrap_or_else(|fault| Action::failing(Err(fault)))));
         let Preparer { counts, constants, .. } = preparer;
         Ok(Self { object, info, image, instructions, actions, entry, counts, constants })
     }
@@ -75,7 +75,12 @@ impl<'a> Kernel<'a> {
     }
 
     /// Runs a launch on one thread, showing `observer` every step.
-    pub fn run_observed(&self, launch: &Launch, options: &Options, observer: &mut dyn Observer) -> Result<Outcome, Error> {
+    pub fn run_observed(
+        &self,
+        launch: &Launch,
+        options: &Options,
+        observer: &mut dyn Observer,
+    ) -> Result<Outcome, Error> {
         dispatch::run(self, launch, options, Some(observer))
     }
 
@@ -99,7 +104,8 @@ impl<'a> Kernel<'a> {
 
     /// The instruction at `position` as assembly.
     pub fn text(&self, position: usize) -> String {
-        let parts = self.instructions[position].parts.iter().map(|inst| format!("{} {:?} {:?}", inst.op.name(), inst.defs, inst.srcs));
+        let parts =
+            self.instructions[position].parts.iter().map(|inst| wavelane_isa::print(self.target(), inst).to_string());
         parts.reduce(|first, second| format!("{first} :: {second}")).unwrap_or_else(|| "(no instruction)".to_owned())
     }
 
@@ -133,7 +139,9 @@ fn register_counts(info: &KernelInfo) -> RegisterCounts {
 /// Decodes the kernel and every function that is not one. Each run of code is followed by an empty instruction.
 fn decode_functions(object: &CodeObject, info: &KernelInfo) -> Vec<Instruction> {
     let mut instructions: Vec<Instruction> = Vec::new();
-    for function in object.functions.iter().filter(|function| function.kernel.is_none() || function.address == info.entry) {
+    for function in
+        object.functions.iter().filter(|function| function.kernel.is_none() || function.address == info.entry)
+    {
         instructions.pop_if(|end| end.address == function.address);
         if instructions.last().is_some_and(|last| last.address > function.address) {
             continue;

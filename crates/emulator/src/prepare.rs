@@ -39,7 +39,11 @@ impl Preparer {
     /// `parts` is one instruction, or the two halves of a dual-issue pair.
     pub fn prepare(&mut self, parts: &[Inst], place: &Place) -> Fallible<Action> {
         for inst in parts {
-            inst.defs.iter().chain(&inst.srcs).filter_map(|operand| operand.as_reg()).try_for_each(|r| self.check(r))?;
+            inst.defs
+                .iter()
+                .chain(&inst.srcs)
+                .filter_map(|operand| operand.as_reg())
+                .try_for_each(|r| self.check(r))?;
         }
         let [inst] = parts else { return vector::prepare_pair(self, &parts[0], &parts[1]) };
         let info = inst.info();
@@ -47,7 +51,9 @@ impl Preparer {
             return Ok(Action::Nothing);
         }
         match info.format {
-            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => scalar::prepare(self, inst, place),
+            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {
+                scalar::prepare(self, inst, place)
+            }
             Format::Vop | Format::Vopc | Format::Vop3p => vector::prepare(self, inst),
             _ => access::prepare(self, inst, place),
         }

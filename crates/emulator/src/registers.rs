@@ -268,7 +268,8 @@ impl VectorFile {
     /// Writes `width` bits of one lane, from `bit` on, counting through the rows from `first`.
     pub fn set_field(&mut self, first: Row, lane: usize, bit: u32, width: u32, value: Pair) {
         let shift = |bits: u64| bits << (bit % 32);
-        let (words, masks) = (Pair { bits: shift(value.bits), undefined: shift(value.undefined) }.split(), shift(low_bits(width)));
+        let (words, masks) =
+            (Pair { bits: shift(value.bits), undefined: shift(value.undefined) }.split(), shift(low_bits(width)));
         for ((row, word), mask) in (first + (bit / 32) as Row..).zip(words).zip([masks as u32, (masks >> 32) as u32]) {
             if mask != 0 {
                 self.set(row, lane, self.get(row, lane).merged(word, mask));

@@ -69,7 +69,7 @@ pub struct Buffer {
 /// What a buffer must hold after the run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expectation {
-    /// The bits of each element; `None` is not checked.
+    /// The bits of each element; `None` is not checked, nor are elements past the end.
     pub elements: Vec<Option<u64>>,
     pub tolerance: Tolerance,
 }

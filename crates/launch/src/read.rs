@@ -222,6 +222,8 @@ impl ArgumentReader<'_> {
 
         let tolerance = tolerance(fields, buffer.element)?;
         let elements = fields.optional("expect", |value| self.expected_elements(&buffer, value))?;
+        // A tolerance alone still applies when two runs are compared.
+        let elements = elements.or_else(|| (tolerance != Tolerance::Exact).then(Vec::new));
         buffer.expect = elements.map(|elements| Expectation { elements, tolerance });
         buffer.save = fields.optional("save", text)?.map(|file| self.folder.join(file));
         Ok(buffer)

@@ -59,7 +59,8 @@ impl Addressing {
                 (Kind::Buffer { descriptor, has_index }, preparer.scalar_source(inst, 3)?)
             }
         };
-        let by_lane = [Op::ds_load_addtid_b32, Op::ds_store_addtid_b32, Op::global_load_addtid_b32, Op::global_store_addtid_b32];
+        let by_lane =
+            [Op::ds_load_addtid_b32, Op::ds_store_addtid_b32, Op::global_load_addtid_b32, Op::global_store_addtid_b32];
         Ok(Self {
             kind,
             target: preparer.target,
@@ -80,7 +81,9 @@ impl Addressing {
     #[inline(always)]
     pub fn resolve(&self, wave: &Wave, active: u64, addresses: &mut Addresses) -> Fallible {
         let [low, high] = self.vector.map(|row| wave.vectors.lanes(row));
-        if let Some(lane) = lanes_of((wave.vectors.tainted(self.vector[0]) | wave.vectors.tainted(self.vector[1])) & active).next() {
+        if let Some(lane) =
+            lanes_of((wave.vectors.tainted(self.vector[0]) | wave.vectors.tainted(self.vector[1])) & active).next()
+        {
             return undefined(DECIDES_AN_ADDRESS).in_lane(lane);
         }
         let scalar = wave.known(self.scalar, DECIDES_AN_ADDRESS)?;
@@ -107,7 +110,11 @@ impl Addressing {
             addresses.flat[lane] = base.wrapping_add(vector) & kept | aperture;
         }
         if self.lane_stride != 0 {
-            addresses.flat.iter_mut().zip(0..).for_each(|(flat, lane)| *flat = flat.wrapping_add(lane * self.lane_stride));
+            addresses
+                .flat
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(flat, lane)| *flat = flat.wrapping_add(lane * self.lane_stride));
         }
         if self.kind != Kind::Global {
             self.check_set_up(wave, active, scalar, addresses)?;
@@ -127,12 +134,14 @@ impl Addressing {
         if self.kind == Kind::Lds && self.target.lds_needs_m0() {
             let limit = wave.m0()?;
             if let Some(lane) = first_lane_where(&|lane| addresses.flat[lane] as u32 >= limit) {
-                return fault(StopKind::BadAccess, format_args!("LDS access beyond the limit {limit} in M0")).in_lane(lane);
+                return fault(StopKind::BadAccess, format_args!("LDS access beyond the limit {limit} in M0"))
+                    .in_lane(lane);
             }
         }
         let in_scratch = |lane: usize| addresses.flat[lane] >> 32 == SCRATCH_APERTURE >> 32;
         if !self.target.has_architected_scratch() && first_lane_where(&in_scratch).is_some() {
-            let (base, actual) = (SCRATCH_BACKING + u64::from(SCRATCH_WAVE_OFFSET), ScalarSource::registers(slot::FLAT_SCRATCH, true));
+            let (base, actual) =
+                (SCRATCH_BACKING + u64::from(SCRATCH_WAVE_OFFSET), ScalarSource::registers(slot::FLAT_SCRATCH, true));
             let is_set_up = match self.target.has_flat_scratch_pointer() {
                 true => wave.scalars.read(actual).known() == Some(base),
                 false => wave.scalars.read(actual.half(1)).known() == Some((base & low_bits(32)) >> 8),

@@ -23,8 +23,12 @@ pub(super) fn update(op: Op) -> Option<Update> {
     let name = name.trim_end_matches("_rtn").trim_end_matches("_stride64").trim_end_matches("_2addr");
     Some(match (name, ty) {
         ("swap" | "storexchg", _) => |_, data, _| data,
-        ("cmpswap" | "cmpstore", "f32") => |old, new, expected| if f32::from_raw(old) == f32::from_raw(expected) { new } else { old },
-        ("cmpswap" | "cmpstore", "f64") => |old, new, expected| if f64::from_raw(old) == f64::from_raw(expected) { new } else { old },
+        ("cmpswap" | "cmpstore", "f32") => {
+            |old, new, expected| if f32::from_raw(old) == f32::from_raw(expected) { new } else { old }
+        }
+        ("cmpswap" | "cmpstore", "f64") => {
+            |old, new, expected| if f64::from_raw(old) == f64::from_raw(expected) { new } else { old }
+        }
         ("cmpswap" | "cmpstore", _) => |old, new, expected| if old == expected { new } else { old },
         ("add", "f32") => |old, data, _| on_floats(old, data, crate::float::add::<f32>),
         ("add", "f64") => |old, data, _| on_floats(old, data, crate::float::add::<f64>),

@@ -37,7 +37,8 @@ pub(super) struct Descriptor {
 impl Descriptor {
     /// Reads the four SGPRs from `first` on.
     pub fn read(wave: &Wave, first: u8, target: Target, has_index: bool) -> Fallible<Self> {
-        let half = |offset: u8| wave.known(ScalarSource::registers(first + offset, true), "is part of a buffer descriptor");
+        let half =
+            |offset: u8| wave.known(ScalarSource::registers(first + offset, true), "is part of a buffer descriptor");
         let (low, high) = (half(0)?, half(2)?);
         let (base, stride) = (low & low_bits(48), low >> 48 & 0x3fff);
         let (is_swizzled, adds_lane) = (low & SWIZZLE_ENABLE != 0, high & ADD_LANE_TO_INDEX != 0);
@@ -46,7 +47,9 @@ impl Descriptor {
             return unsupported("swizzled buffers other than scratch");
         }
         let limit = match (target.descriptor_selects_range_check(), has_index && stride != 0) {
-            (true, _) => [Limit::IndexAndStride, Limit::Index, Limit::AnyRecord, Limit::Bytes][(high >> 60 & 3) as usize],
+            (true, _) => {
+                [Limit::IndexAndStride, Limit::Index, Limit::AnyRecord, Limit::Bytes][(high >> 60 & 3) as usize]
+            }
             (false, true) => Limit::Index,
             (false, false) => Limit::Bytes,
         };

@@ -30,7 +30,8 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
             Ok(())
         }));
     }
-    let (size, is_store, signed) = (usize::from(info.access_bytes), info.is(OpFlags::STORE), info.is(OpFlags::SIGN_EXTENDS));
+    let (size, is_store, signed) =
+        (usize::from(info.access_bytes), info.is(OpFlags::STORE), info.is(OpFlags::SIGN_EXTENDS));
     let data = first_slot(if is_store { inst.srcs[2] } else { inst.defs[0] })?;
     let descriptor = (info.srcs[0].dwords(target) == 4).then(|| first_slot(inst.srcs[0])).transpose()?;
     let (pointer, offset_register) = (preparer.scalar(inst.srcs[0], true)?, preparer.scalar(inst.srcs[1], false)?);

@@ -28,13 +28,22 @@ struct Part {
 enum Kind {
     Load,
     /// Replaces the bits of `replaced` with the value shifted left.
-    LoadHalf { shift: u32, replaced: u32 },
+    LoadHalf {
+        shift: u32,
+        replaced: u32,
+    },
     /// Each lane's value goes to LDS at M0 plus `offset` plus a multiple of its number.
-    LoadToLds { offset: u32 },
-    Store { shift: u32 },
+    LoadToLds {
+        offset: u32,
+    },
+    Store {
+        shift: u32,
+    },
     Atomic(Update),
     /// `ds_append` and `ds_consume`: adds the number of active lanes, times `sign`, once.
-    Count { sign: i32 },
+    Count {
+        sign: i32,
+    },
 }
 
 pub(crate) struct Transfer {
@@ -111,7 +120,11 @@ impl Transfer {
     fn data(&self, first: Row, lane: usize, wave: &Wave) -> [Word; MAX_DWORDS] {
         let mut words = [Word::default(); MAX_DWORDS];
         if first != row::ZERO {
-            words.iter_mut().zip(first..).take(self.size.div_ceil(4)).for_each(|(word, row)| *word = wave.vectors.get(row, lane));
+            words
+                .iter_mut()
+                .zip(first..)
+                .take(self.size.div_ceil(4))
+                .for_each(|(word, row)| *word = wave.vectors.get(row, lane));
         }
         words
     }
@@ -119,16 +132,30 @@ impl Transfer {
     #[inline]
     fn deliver(&self, words: &[Word], first: Row, lane: usize, wave: &mut Wave) {
         if first != row::SINK {
-            words.iter().zip(first..).take(self.size.div_ceil(4)).for_each(|(&word, row)| wave.vectors.set(row, lane, word));
+            words
+                .iter()
+                .zip(first..)
+                .take(self.size.div_ceil(4))
+                .for_each(|(&word, row)| wave.vectors.set(row, lane, word));
         }
     }
 
-    fn atomic(&self, update: Update, data: [Pair; 2], access: Access, wave: &mut Wave, shared: &mut Shared) -> Fallible<[Word; 2]> {
+    fn atomic(
+        &self,
+        update: Update,
+        data: [Pair; 2],
+        access: Access,
+        wave: &mut Wave,
+        shared: &mut Shared,
+    ) -> Fallible<[Word; 2]> {
         if access.size != self.size {
             return Ok([Word::default(); 2]);
         }
         if !access.address.is_multiple_of(access.size as u64) {
-            return fault(StopKind::BadAccess, format_args!("{}-byte atomic at an address that is not a multiple of that", self.size));
+            return fault(
+                StopKind::BadAccess,
+                format_args!("{}-byte atomic at an address that is not a multiple of that", self.size),
+            );
         }
         let [low, high, ..] = self.read(Touch::Atomic, access, wave, shared)?;
         let inputs = [Pair::join(low, high), data[0], data[1]];
@@ -149,7 +176,11 @@ impl Transfer {
             }
             Kind::LoadHalf { shift, replaced } => {
                 let value = self.read(Touch::Load, access, wave, shared)?[0].moved(|bits| (bits & 0xffff) << shift);
-                wave.vectors.set(part.destination, lane, wave.vectors.get(part.destination, lane).merged(value, replaced));
+                wave.vectors.set(
+                    part.destination,
+                    lane,
+                    wave.vectors.get(part.destination, lane).merged(value, replaced),
+                );
             }
             Kind::LoadToLds { offset } => {
                 let (words, size) = (self.read(Touch::Load, access, wave, shared)?, self.size.max(4));
@@ -163,7 +194,8 @@ impl Transfer {
                 self.write(Touch::Store, access, &words, wave, shared)?;
             }
             Kind::Atomic(update) => {
-                let data = part.data.map(|first| self.data(first, lane, wave)).map(|words| Pair::join(words[0], words[1]));
+                let data =
+                    part.data.map(|first| self.data(first, lane, wave)).map(|words| Pair::join(words[0], words[1]));
                 let old = self.atomic(update, data, access, wave, shared)?;
                 self.deliver(&old, part.destination, lane, wave);
             }
@@ -171,7 +203,8 @@ impl Transfer {
                 let active = wave.exec()?;
                 if active.trailing_zeros() as usize == lane {
                     let amount = Pair::defined((active.count_ones() as i32 * sign) as u64);
-                    let old = self.atomic(|old, amount, _| old.wrapping_add(amount), [amount; 2], access, wave, shared)?;
+                    let old =
+                        self.atomic(|old, amount, _| old.wrapping_add(amount), [amount; 2], access, wave, shared)?;
                     lanes_of(active).for_each(|lane| self.deliver(&old, part.destination, lane, wave));
                 }
             }
@@ -181,7 +214,13 @@ impl Transfer {
 
     /// The usual load, in which every lane reads inside one buffer. Gives `None`, having done nothing, otherwise.
     #[inline(always)]
-    fn load_from_one_buffer(&self, flat: &[u64; MAX_LANES], active: u64, wave: &mut Wave, shared: &Shared) -> Option<()> {
+    fn load_from_one_buffer(
+        &self,
+        flat: &[u64; MAX_LANES],
+        active: u64,
+        wave: &mut Wave,
+        shared: &Shared,
+    ) -> Option<()> {
         let region = shared.global.readable_region(flat[active.trailing_zeros() as usize])?;
         let (offsets, size) = (offsets_in(region, flat, active, self.size.max(4))?, self.size);
         for (row, skipped) in (self.parts[0].destination..).zip((0..size).step_by(4)) {
@@ -192,7 +231,8 @@ impl Transfer {
                 values[lane] = u32::from_le_bytes(dword.copied().unwrap_or_default());
             }
             if size < 4 {
-                lanes_of(active).for_each(|lane| values[lane] = extended(Word::defined(values[lane]), size, self.signed).bits);
+                lanes_of(active)
+                    .for_each(|lane| values[lane] = extended(Word::defined(values[lane]), size, self.signed).bits);
             }
         }
         Some(())
@@ -200,7 +240,13 @@ impl Transfer {
 
     /// Likewise for a store of whole, defined dwords.
     #[inline(always)]
-    fn store_to_one_buffer(&self, flat: &[u64; MAX_LANES], active: u64, wave: &Wave, shared: &mut Shared) -> Option<()> {
+    fn store_to_one_buffer(
+        &self,
+        flat: &[u64; MAX_LANES],
+        active: u64,
+        wave: &Wave,
+        shared: &mut Shared,
+    ) -> Option<()> {
         let rows = self.parts[0].data[0]..self.parts[0].data[0] + (self.size / 4) as Row;
         if rows.is_empty() || rows.clone().any(|row| wave.vectors.tainted(row) & active != 0) {
             return None;
@@ -209,7 +255,10 @@ impl Transfer {
         let offsets = offsets_in(region, flat, active, self.size)?;
         for lane in lanes_of(active) {
             let dwords = region.bytes[offsets[lane] as usize..].as_chunks_mut().0;
-            dwords.iter_mut().zip(rows.clone()).for_each(|(dword, row)| *dword = wave.vectors.lanes(row)[lane].to_le_bytes());
+            dwords
+                .iter_mut()
+                .zip(rows.clone())
+                .for_each(|(dword, row)| *dword = wave.vectors.lanes(row)[lane].to_le_bytes());
         }
         Some(())
     }
@@ -233,7 +282,8 @@ impl Transfer {
     #[inline(never)]
     fn lane_by_lane(&self, addresses: &Addresses, active: u64, wave: &mut Wave, shared: &mut Shared) -> Fallible {
         for lane in lanes_of(active) {
-            let (flat, size) = (addresses.flat[lane], addresses.in_range.as_ref().map_or(self.size, |bytes| bytes[lane].into()));
+            let (flat, size) =
+                (addresses.flat[lane], addresses.in_range.as_ref().map_or(self.size, |bytes| bytes[lane].into()));
             for part in &self.parts {
                 let address = flat & !low_bits(32) | u64::from((flat as u32).wrapping_add(part.offset));
                 self.transfer(part, Access { lane, address, size }, wave, shared).in_lane(lane)?;
@@ -276,7 +326,11 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst, place: &Place) -> Fallib
     let dwords = size.div_ceil(4) as Row;
     let source = |index: usize| preparer.vector_row(inst.srcs[index]).unwrap_or(row::ZERO);
     let destination = preparer.vector_row(inst.defs[0]);
-    let part = |offset: u32, data: [Row; 2], skipped: Row| Part { offset, data, destination: destination.map_or(row::SINK, |row| row + skipped) };
+    let part = |offset: u32, data: [Row; 2], skipped: Row| Part {
+        offset,
+        data,
+        destination: destination.map_or(row::SINK, |row| row + skipped),
+    };
     let parts = if info.is(OpFlags::TWO_ADDRESSES) {
         let unit = size as u32 * if inst.op.name().contains("stride64") { 64 } else { 1 };
         let [first, second] = inst.mods.offset_pair().map(|offset| u32::from(offset) * unit);
@@ -288,6 +342,13 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst, place: &Place) -> Fallib
         vec![part(0, [source(1), if has_two_values { source(1) + dwords } else { row::ZERO }], 0)]
     };
     let addressing = Addressing::new(preparer, inst)?;
-    let transfer = Transfer { addressing, kind, parts, size, signed: info.is(OpFlags::SIGN_EXTENDS), address: place.address as u32 };
+    let transfer = Transfer {
+        addressing,
+        kind,
+        parts,
+        size,
+        signed: info.is(OpFlags::SIGN_EXTENDS),
+        address: place.address as u32,
+    };
     Ok(Action::Transfer(Box::new(transfer)))
 }

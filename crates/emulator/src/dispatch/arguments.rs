@@ -38,7 +38,9 @@ pub(super) fn lay_out(kernel: &Kernel, launch: &Launch, options: &Options) -> Re
     if let Some((field, size, limit)) = limits.into_iter().find(|(_, size, limit)| size > limit) {
         return refuse(format!("has a `{field}` of {size}; the limit is {limit}"));
     }
-    if let Some(index) = metadata.args.iter().position(|parameter| parameter.offset.saturating_add(parameter.size) > kernarg_bytes) {
+    if let Some(index) =
+        metadata.args.iter().position(|parameter| parameter.offset.saturating_add(parameter.size) > kernarg_bytes)
+    {
         return refuse(format!("has `.args[{index}]` beyond its {kernarg_bytes} bytes of arguments"));
     }
     check_geometry(launch, metadata)?;
@@ -54,12 +56,18 @@ pub(super) fn lay_out(kernel: &Kernel, launch: &Launch, options: &Options) -> Re
         None => packer.explicit_arguments(launch, metadata)?,
     }
     for parameter in metadata.args.iter().filter(|parameter| is_hidden(parameter)) {
-        put(&mut packer.kernarg, parameter.offset as usize, parameter.size as usize, hidden_value(parameter.kind, launch));
+        put(
+            &mut packer.kernarg,
+            parameter.offset as usize,
+            parameter.size as usize,
+            hidden_value(parameter.kind, launch),
+        );
     }
     let Packer { mut kernarg, buffers, lds_bytes, .. } = packer;
     if lds_bytes > target.max_lds_bytes().into() {
         let field = if launch.dynamic_lds_bytes > 0 { "dynamic_lds_bytes" } else { "args" };
-        let problem = format!("the work-group needs {lds_bytes} bytes of LDS, and {target} has {}", target.max_lds_bytes());
+        let problem =
+            format!("the work-group needs {lds_bytes} bytes of LDS, and {target} has {}", target.max_lds_bytes());
         return Err(LaunchError::new(field, problem).into());
     }
     kernarg.extend(KERNARG_PADDING);
@@ -80,13 +88,17 @@ fn check_geometry(launch: &Launch, metadata: &KernelMetadata) -> Result<(), Laun
     let (size, limit) = (launch.workgroup.iter().product::<u32>(), metadata.max_group_size);
     let is_whole = (0..3).all(|axis| launch.grid[axis].is_multiple_of(launch.workgroup[axis]));
     match metadata.required_group_size {
-        Some(required) if required != launch.workgroup => {
-            Err(LaunchError::new("workgroup", format!("is {:?}, but the kernel requires {required:?}", launch.workgroup)))
+        Some(required) if required != launch.workgroup => Err(LaunchError::new(
+            "workgroup",
+            format!("is {:?}, but the kernel requires {required:?}", launch.workgroup),
+        )),
+        _ if size > limit => {
+            Err(LaunchError::new("workgroup", format!("has {size} work-items; the kernel's limit is {limit}")))
         }
-        _ if size > limit => Err(LaunchError::new("workgroup", format!("has {size} work-items; the kernel's limit is {limit}"))),
-        _ if !is_whole && metadata.uniform_group_size == Some(1) => {
-            Err(LaunchError::new("grid", "is not a multiple of `workgroup`, but the kernel was compiled for whole work-groups"))
-        }
+        _ if !is_whole && metadata.uniform_group_size == Some(1) => Err(LaunchError::new(
+            "grid",
+            "is not a multiple of `workgroup`, but the kernel was compiled for whole work-groups",
+        )),
         _ => Ok(()),
     }
 }
@@ -107,7 +119,12 @@ impl Packer {
     fn explicit_arguments(&mut self, launch: &Launch, metadata: &KernelMetadata) -> Result<(), LaunchError> {
         let parameters: Vec<&Parameter> = metadata.args.iter().filter(|parameter| !is_hidden(parameter)).collect();
         if parameters.len() != launch.args.len() {
-            let problem = format!("has {} arguments, but kernel {:?} takes {}", launch.args.len(), metadata.name, parameters.len());
+            let problem = format!(
+                "has {} arguments, but kernel {:?} takes {}",
+                launch.args.len(),
+                metadata.name,
+                parameters.len()
+            );
             return Err(LaunchError::new("args", problem));
         }
         parameters.into_iter().zip(&launch.args).enumerate().try_for_each(|(index, (parameter, argument))| {
@@ -119,7 +136,9 @@ impl Packer {
     fn argument(&mut self, field: &str, parameter: &Parameter, argument: &Argument) -> Result<(), String> {
         let (offset, size) = (parameter.offset as usize, parameter.size as usize);
         let value = match (argument, parameter.kind) {
-            (Argument::Value { bytes, .. }, kind) if bytes.len() == size && (kind == ArgumentKind::ByValue || self.takes_addresses) => {
+            (Argument::Value { bytes, .. }, kind)
+                if bytes.len() == size && (kind == ArgumentKind::ByValue || self.takes_addresses) =>
+            {
                 self.kernarg[offset..offset + size].copy_from_slice(bytes);
                 return Ok(());
             }
@@ -137,7 +156,13 @@ impl Packer {
             }
             (Argument::Null, ArgumentKind::GlobalBuffer) => 0,
             (Argument::Null, ArgumentKind::DynamicSharedPointer) => u32::MAX.into(),
-            _ => return Err(format!("is {}, but the kernel takes {}", describe_argument(argument), describe_parameter(parameter))),
+            _ => {
+                return Err(format!(
+                    "is {}, but the kernel takes {}",
+                    describe_argument(argument),
+                    describe_parameter(parameter)
+                ));
+            }
         };
         put(&mut self.kernarg, offset, size, value);
         Ok(())
@@ -184,7 +209,8 @@ fn hidden_value(kind: ArgumentKind, launch: &Launch) -> u64 {
 
 fn image(kernel: &Kernel) -> Region {
     let sections = kernel.object.sections.iter().filter(|section| section.writable);
-    let writable = sections.map(|section| section.address..section.address + section.size).reduce(|a, b| a.start..b.end);
+    let writable =
+        sections.map(|section| section.address..section.address + section.size).reduce(|a, b| a.start..b.end);
     let mut bytes = kernel.image.clone();
     // The loader maps whole pages, and a wide load of the last variable may rely on that.
     bytes.resize(bytes.len().next_multiple_of(64), 0);

@@ -77,7 +77,13 @@ impl<'a> GroupRunner<'a> {
     }
 
     /// Gives the steps taken.
-    fn take_turn(&mut self, index: usize, steps: u64, max_steps: u64, observer: &mut Option<&mut dyn Observer>) -> Result<u64, Error> {
+    fn take_turn(
+        &mut self,
+        index: usize,
+        steps: u64,
+        max_steps: u64,
+        observer: &mut Option<&mut dyn Observer>,
+    ) -> Result<u64, Error> {
         let wave = &mut self.waves[index];
         if wave.state != State::Running {
             return Ok(0);

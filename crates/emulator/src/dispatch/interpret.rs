@@ -1,7 +1,7 @@
 //! The main loop: one wave executes actions until it pauses.
 
 use super::IMAGE_BASE;
-use crate::action::Action;
+use crate::action::{Action, Entry};
 use crate::fault::{Fallible, StopKind, fault, undefined};
 use crate::kernel::Kernel;
 use crate::observe::{Observer, Step};
@@ -17,7 +17,13 @@ pub(super) struct Watch<'a> {
 
 /// Executes at most `budget` instructions and gives their number. After a fault, `wave.next` is the one at fault.
 #[allow(unsafe_code)]
-pub(super) fn interpret(kernel: &Kernel, wave: &mut Wave, shared: &mut Shared, budget: u64, watch: Option<Watch>) -> Fallible<u64> {
+pub(super) fn interpret(
+    kernel: &Kernel,
+    wave: &mut Wave,
+    shared: &mut Shared,
+    budget: u64,
+    watch: Option<Watch>,
+) -> Fallible<u64> {
     with_simd! {
         unsafe fn vectorized(kernel: &Kernel, wave: &mut Wave, shared: &mut Shared, budget: u64) -> Fallible<u64> {
             main_loop(kernel, wave, shared, budget, None)
@@ -31,15 +37,27 @@ pub(super) fn interpret(kernel: &Kernel, wave: &mut Wave, shared: &mut Shared, b
 }
 
 #[inline(always)]
-fn main_loop(kernel: &Kernel, wave: &mut Wave, shared: &mut Shared, budget: u64, mut watch: Option<Watch>) -> Fallible<u64> {
+fn main_loop(
+    kernel: &Kernel,
+    wave: &mut Wave,
+    shared: &mut Shared,
+    budget: u64,
+    mut watch: Option<Watch>,
+) -> Fallible<u64> {
     let (actions, mut next) = (&kernel.actions[..], wave.next);
-    for taken in 1..budget + 1 {
+    let mut left = budget;
+    while left > 0 {
+        left -= 1;
         if let Some(Watch { observer, group }) = &mut watch {
             observer.step(&Step { group: *group, wave: wave.index, position: next, exec: wave.exec_bits() });
         }
         wave.next = next;
+        let Entry { action, idle_after } = &actions[next];
         next += 1;
-        match &actions[next - 1] {
+        if watch.is_none() && left >= u64::from(*idle_after) {
+            (next, left) = (next + usize::from(*idle_after), left - u64::from(*idle_after));
+        }
+        match action {
             Action::Nothing => {}
             Action::Logic(logic) => logic.execute(&mut wave.scalars),
             Action::Scalar(op) => op.execute(&mut wave.scalars, wave.mode),
@@ -66,7 +84,7 @@ fn main_loop(kernel: &Kernel, wave: &mut Wave, shared: &mut Shared, budget: u64,
             Action::Pausing(behaviour) => {
                 behaviour(wave, shared)?;
                 wave.next = next;
-                return Ok(taken);
+                return Ok(budget - left);
             }
             Action::Other(behaviour) => behaviour(wave, shared)?,
         }
@@ -78,6 +96,8 @@ fn main_loop(kernel: &Kernel, wave: &mut Wave, shared: &mut Shared, budget: u64,
 fn jump_target(kernel: &Kernel, address: u64) -> Fallible<usize> {
     match kernel.position_of(address.wrapping_sub(IMAGE_BASE)) {
         Some(position) => Ok(position),
-        None => fault(StopKind::BadCode, format_args!("jump to {address:#x}, which is not an instruction of a function")),
+        None => {
+            fault(StopKind::BadCode, format_args!("jump to {address:#x}, which is not an instruction of a function"))
+        }
     }
 }

@@ -145,7 +145,8 @@ impl Dispatch<'_> {
         };
         let views: Vec<Pages> = std::thread::scope(|scope| {
             let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-            let joined = others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let joined =
+                others.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             [work()].into_iter().chain(joined).collect()
         });
         (!failed.into_inner() && !Pages::conflict(&views)).then_some(views)

@@ -6,7 +6,7 @@ use super::{Dispatch, region};
 use crate::access::scratch_descriptor;
 use crate::float::Mode;
 use crate::memory::{LocalMemory, Region, SCRATCH_BACKING, SCRATCH_WAVE_OFFSET};
-use crate::registers::{MAX_LANES, Pair, ScalarDestination, ScalarFile, VectorFile, Word, low_bits, row, slot};
+use crate::registers::{MAX_LANES, Pair, Row, ScalarDestination, ScalarFile, VectorFile, Word, low_bits, row, slot};
 use crate::wave::{State, Wave};
 
 /// The work-item id of the `index`th work-item in a group of `size`.
@@ -37,7 +37,8 @@ impl Dispatch<'_> {
         let poison = Word::poison(self.options.undefined_values);
         wave.scalars.fill(poison);
         wave.scalars[slot::SCC] = poison.moved(|bits| bits & 1);
-        (0..counts.vgprs + counts.agprs).for_each(|number| wave.vectors.fill(row::FIRST_VGPR + number, poison, wave.all_lanes));
+        (0..counts.vgprs + counts.agprs)
+            .for_each(|number| wave.vectors.fill(row::FIRST_VGPR + number, poison, wave.all_lanes));
         wave.scratch.clear();
         (wave.next, wave.state, wave.barriers_signalled, wave.clock) = (self.kernel.entry, State::Running, 0, 0);
 
@@ -47,7 +48,8 @@ impl Dispatch<'_> {
             (descriptor.ieee_mode, Mode::IEEE),
             (descriptor.fp16_overflow, Mode::SATURATE_OVERFLOW),
         ];
-        wave.mode = Mode(bits.iter().filter(|(set, _)| *set).fold(descriptor.float_mode.into(), |mode, (_, bit)| mode | bit));
+        wave.mode =
+            Mode(bits.iter().filter(|(set, _)| *set).fold(descriptor.float_mode.into(), |mode, (_, bit)| mode | bit));
 
         let size = self.launch.group_size(group);
         let (work_items, first) = (size.iter().product::<u32>(), wave.index * target.wave_size());
@@ -58,19 +60,20 @@ impl Dispatch<'_> {
     }
 
     fn set_work_item_ids(&self, wave: &mut Wave, first: [u32; 3], size: [u32; 3], lanes: u32) {
-        let dimensions = usize::from(self.kernel.info.descriptor.last_workitem_dimension.min(2)) + 1;
-        let (mut ids, [mut x, mut y, mut z]) = ([[0; MAX_LANES]; 3], first);
-        for lane in 0..lanes as usize {
-            (ids[0][lane], ids[1][lane], ids[2][lane]) = (x, y, z);
+        let last_dimension = Row::from(self.kernel.info.descriptor.last_workitem_dimension.min(2));
+        let (mut ids, [mut x, mut y, mut z]) = ([[0; 3]; MAX_LANES], first);
+        for id in &mut ids[..lanes as usize] {
+            *id = [x, y, z];
             (x, y) = if x + 1 == size[0] { (0, y + 1) } else { (x + 1, y) };
             (y, z) = if y == size[1] { (0, z + 1) } else { (y, z) };
         }
-        for (ids, axis) in ids[..dimensions].iter().zip(0..) {
+        for axis in 0..=last_dimension {
             let is_packed = self.kernel.target().has_packed_workitem_ids() && axis > 0;
             let row = row::FIRST_VGPR + if is_packed { 0 } else { axis };
             wave.vectors.mark_defined(row, low_bits(lanes));
             for (value, id) in wave.vectors.lanes_mut(row).iter_mut().zip(&ids[..lanes as usize]) {
-                *value = if is_packed { *value | id << (10 * axis) } else { *id };
+                let id = id[usize::from(axis)];
+                *value = if is_packed { *value | id << (10 * axis) } else { id };
             }
         }
     }
@@ -80,7 +83,11 @@ impl Dispatch<'_> {
         let inputs = descriptor.entry_state(target);
         let mut set = |registers: Option<RegRange>, values: &[u64]| {
             let words = values.iter().flat_map(|&value| Pair::defined(value).split());
-            registers.into_iter().flat_map(RegRange::iter).zip(words).for_each(|(reg, word)| wave.scalars[reg.0 as u8] = word);
+            registers
+                .into_iter()
+                .flat_map(RegRange::iter)
+                .zip(words)
+                .for_each(|(reg, word)| wave.scalars[reg.0 as u8] = word);
         };
         let one = |reg: Option<Reg>| reg.map(RegRange::from);
         let scratch_bytes = u64::from(self.scratch_bytes);

@@ -86,7 +86,9 @@ mod tests {
         for _ in 0..30_000 {
             let [a, b] = [(); 2].map(|()| {
                 let near_an_end = random.u64(..3 << T::MANTISSA_BITS) >> random.u32(..T::MANTISSA_BITS);
-                T::from_raw([random.u64(..), random.u64(..), near_an_end, T::INFINITY_BITS - near_an_end][random.usize(..4)])
+                T::from_raw(
+                    [random.u64(..), random.u64(..), near_an_end, T::INFINITY_BITS - near_an_end][random.usize(..4)],
+                )
             });
             let (actual, expected) = (divide(a, b), T::nearest(a.widen() / b.widen()));
             let both_nan = actual.is_not_a_number() && expected.is_not_a_number();

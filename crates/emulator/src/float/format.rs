@@ -69,7 +69,8 @@ impl Format {
         let (exponent, mantissa) = (magnitude >> self.mantissa_bits, magnitude & ((1 << self.mantissa_bits) - 1));
         let value = if self.specials == Specials::Ieee && magnitude == self.largest() + 1 {
             f64::INFINITY
-        } else if magnitude > self.largest() || (self.specials == Specials::NegativeZeroIsNan && negative && magnitude == 0)
+        } else if magnitude > self.largest()
+            || (self.specials == Specials::NegativeZeroIsNan && negative && magnitude == 0)
         {
             f64::from_bits(0x7ff8 << 48 | u64::from(mantissa) << (52 - self.mantissa_bits))
         } else {
@@ -147,7 +148,9 @@ mod tests {
             let neighbours = [0, 1].map(|step| format.decode(random.clone().u32(..).wrapping_add(step)));
             let share = [0.0, 0.5, 0.5 + 1e-9, random.f64(), 3.0][random.usize(..5)];
             let value = neighbours[0] + share * (neighbours[1] - neighbours[0]);
-            for round in [Round::NearestTiesToEven, Round::TowardPositive, Round::TowardNegative, Round::TowardZero] {
+            let rounds = [Round::NearestTiesToEven, Round::TowardPositive, Round::TowardNegative, Round::TowardZero];
+            // Formats without an infinity are only ever rounded to nearest.
+            for round in rounds.into_iter().take(if format.specials == Specials::Ieee { 4 } else { 1 }) {
                 let expected: T = Double::from_bits(value.to_bits().into()).convert_r(round, &mut false).value;
                 let actual = format.encode(value, round, false);
                 let both_nan = expected.is_nan() && format.decode(actual).is_nan();

@@ -36,13 +36,22 @@ impl Region {
     }
 
     pub fn constant(position: usize, name: &str, bytes: Vec<u8>) -> Self {
-        Self { name: name.to_owned(), base: Self::base_at(position), bytes, writable: 0..0, ignored: Vec::new(), was_written: false }
+        Self {
+            name: name.to_owned(),
+            base: Self::base_at(position),
+            bytes,
+            writable: 0..0,
+            ignored: Vec::new(),
+            was_written: false,
+        }
     }
 
     /// A buffer begins just below a multiple of 4 GiB, so that an address sum which drops its carry is caught.
     pub fn buffer(position: usize, name: &str, buffer: &Buffer) -> Self {
-        let expected = buffer.expect.as_ref().map(|expect| &expect.elements).filter(|elements| elements.contains(&None));
-        let ignored = expected.into_iter().flatten().flat_map(|bits| std::iter::repeat_n(bits.is_none(), buffer.element.size()));
+        let expected =
+            buffer.expect.as_ref().map(|expect| &expect.elements).filter(|elements| elements.contains(&None));
+        let ignored =
+            expected.into_iter().flatten().flat_map(|bits| std::iter::repeat_n(bits.is_none(), buffer.element.size()));
         Self {
             base: Self::base_at(position) - 256,
             writable: 0..buffer.bytes.len() as u64,
@@ -121,7 +130,9 @@ impl<'a> GlobalMemory<'a> {
         let Some(region) = self.regions().get(position_of(address)) else {
             return match self.fill {
                 Some(_) => Ok(None),
-                None => fault(StopKind::BadAccess, format_args!("{size}-byte {noun} at {address:#x}, outside every buffer")),
+                None => {
+                    fault(StopKind::BadAccess, format_args!("{size}-byte {noun} at {address:#x}, outside every buffer"))
+                }
             };
         };
         let (offset, name, limit) = (address.wrapping_sub(region.base), &region.name, region.bytes.len());

@@ -31,7 +31,10 @@ impl LocalMemory {
         }
         let (noun, name, limit) = (touch.noun(), self.name, self.size);
         let offset = offset as i32;
-        fault(StopKind::BadAccess, format_args!("{size}-byte {noun} at offset {offset} of {name}, which has {limit} bytes"))
+        fault(
+            StopKind::BadAccess,
+            format_args!("{size}-byte {noun} at offset {offset} of {name}, which has {limit} bytes"),
+        )
     }
 
     #[inline]

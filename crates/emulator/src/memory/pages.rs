@@ -68,7 +68,13 @@ impl Pages {
 
     /// Calls `visit` with each page of an access, the offset into it and the part of the access that lies there.
     #[inline]
-    fn touch(&mut self, address: u64, size: usize, fill: Fill, mut visit: impl FnMut(&mut Page, usize, std::ops::Range<usize>)) {
+    fn touch(
+        &mut self,
+        address: u64,
+        size: usize,
+        fill: Fill,
+        mut visit: impl FnMut(&mut Page, usize, std::ops::Range<usize>),
+    ) {
         let mut done = 0;
         while done < size {
             let at = address.wrapping_add(done as u64);

@@ -35,8 +35,10 @@ struct Cost {
 fn vector_slowdown(inst: &Inst, target: Target) -> u32 {
     let info = inst.info();
     let has_doubles = info.defs.iter().chain(&info.srcs).any(|operand| operand.ty == OperandType::F64);
-    let is_wide_multiply =
-        matches!(inst.op, Op::v_mul_lo_u32 | Op::v_mul_hi_u32 | Op::v_mul_hi_i32 | Op::v_mad_u64_u32 | Op::v_mad_i64_i32);
+    let is_wide_multiply = matches!(
+        inst.op,
+        Op::v_mul_lo_u32 | Op::v_mul_hi_u32 | Op::v_mul_hi_i32 | Op::v_mad_u64_u32 | Op::v_mad_i64_i32
+    );
     match () {
         () if info.is(OpFlags::MFMA) => target.matrix_passes(inst.op),
         () if info.is(OpFlags::WMMA) || (has_doubles && !target.is_cdna()) => 16,
@@ -54,7 +56,9 @@ fn cost(parts: &[Inst], target: Target) -> Cost {
         Unit::Control if inst.op == Op::s_delay_alu => (0, 0),
         Unit::Control if inst.op == Op::s_nop => (turn * (u32::from(inst.mods.simm16() & 15) + 1), 0),
         Unit::Control | Unit::Salu => (turn, turn.max(2)),
-        Unit::Valu => (vector_turn * vector_slowdown(inst, target), vector_turn * vector_slowdown(inst, target) + pipeline),
+        Unit::Valu => {
+            (vector_turn * vector_slowdown(inst, target), vector_turn * vector_slowdown(inst, target) + pipeline)
+        }
         Unit::Smem => (turn, LDS_AND_SCALAR_MEMORY_LATENCY),
         Unit::Lds => (vector_turn, LDS_AND_SCALAR_MEMORY_LATENCY),
         Unit::Vmem => (vector_turn, VECTOR_MEMORY_LATENCY),
@@ -101,7 +105,12 @@ impl CycleModel {
 
     pub fn step(&mut self, step: &Step) {
         while self.running.len() <= step.wave as usize {
-            self.running.push(WaveTime { now: 0, following: None, ready: vec![0; Reg::COUNT], pending: Default::default() });
+            self.running.push(WaveTime {
+                now: 0,
+                following: None,
+                ready: vec![0; Reg::COUNT],
+                pending: Default::default(),
+            });
         }
         let (cost, wave) = (&self.costs[step.position], &mut self.running[step.wave as usize]);
         if wave.following.replace(step.position + 1).is_some_and(|following| following != step.position) {

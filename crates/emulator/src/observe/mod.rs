@@ -60,8 +60,10 @@ impl Profile {
 
     /// How many instructions ran at least once, and how many there are in the kernel and the functions it entered.
     pub fn coverage(&self, kernel: &Kernel) -> (usize, usize) {
-        let function_of = |position: usize| kernel.object.function_at(kernel.instructions()[position].address).map(|f| f.address);
-        let positions: Vec<usize> = (0..self.counts.len()).filter(|&at| !kernel.instructions()[at].parts.is_empty()).collect();
+        let function_of =
+            |position: usize| kernel.object.function_at(kernel.instructions()[position].address).map(|f| f.address);
+        let positions: Vec<usize> =
+            (0..self.counts.len()).filter(|&at| !kernel.instructions()[at].parts.is_empty()).collect();
         positions.chunk_by(|&a, &b| function_of(a) == function_of(b)).fold((0, 0), |(reached, total), function| {
             let ran = function.iter().filter(|&&position| self.counts[position].executions > 0).count();
             let counts = ran > 0 || function_of(function[0]) == Some(kernel.info.entry);

@@ -44,7 +44,11 @@ impl<'a> Statistics<'a> {
                 executions += count.executions;
             }
         }
-        if executions == 0 { 1.0 } else { active as f64 / (executions as f64 * f64::from(self.kernel.target().wave_size())) }
+        if executions == 0 {
+            1.0
+        } else {
+            active as f64 / (executions as f64 * f64::from(self.kernel.target().wave_size()))
+        }
     }
 
     pub fn waves(&self) -> u64 {

@@ -218,7 +218,9 @@ fn integer(op: Op) -> Option<Operation> {
         s_quadmask_b32 | s_quadmask_b64 => {
             per_lane!(|a: u64| tested((0..16).fold(0, |mask, quad| mask | (any_in_quad(a) >> (4 * quad) & 1) << quad)))
         }
-        s_bitreplicate_b64_b32 => per_lane!(|a: u64| (0..32).fold(0, |wide, bit| wide | ((a >> bit & 1) * 3) << (2 * bit))),
+        s_bitreplicate_b64_b32 => {
+            per_lane!(|a: u64| (0..32).fold(0, |wide, bit| wide | ((a >> bit & 1) * 3) << (2 * bit)))
+        }
         _ => return None,
     })
 }

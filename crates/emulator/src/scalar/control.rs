@@ -64,7 +64,9 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst, place: &Place) -> Fallib
         s_sethalt if immediate & 1 == 0 => Action::Nothing,
         s_sethalt | s_sendmsghalt => return fault(StopKind::Trap, "the wave halted"),
         s_sleep | s_sleep_var => Action::pausing(|_, _| Ok(())),
-        s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 if immediate == MESSAGE_GET_REALTIME => produce(|wave, _| wave.read_clock(), 0),
+        s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 if immediate == MESSAGE_GET_REALTIME => {
+            produce(|wave, _| wave.read_clock(), 0)
+        }
         s_sendmsg_rtn_b32 | s_sendmsg_rtn_b64 => produce(|_, _| 0, 0),
 
         s_barrier => Action::pausing(|wave, shared| {
@@ -87,8 +89,12 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst, place: &Place) -> Fallib
         s_round_mode => write_hardware_register(target, mode_field(0), ScalarSource::constant(immediate.into())),
         s_denorm_mode => write_hardware_register(target, mode_field(4), ScalarSource::constant(immediate.into())),
 
-        s_set_gpr_idx_on | s_set_gpr_idx_off | s_set_gpr_idx_idx | s_set_gpr_idx_mode => set_vgpr_indexing(inst, source),
-        s_movrels_b32 | s_movrels_b64 | s_movreld_b32 | s_movreld_b64 | s_movrelsd_2_b32 => indexed_move(preparer, inst, source),
+        s_set_gpr_idx_on | s_set_gpr_idx_off | s_set_gpr_idx_idx | s_set_gpr_idx_mode => {
+            set_vgpr_indexing(inst, source)
+        }
+        s_movrels_b32 | s_movrels_b64 | s_movreld_b32 | s_movreld_b64 | s_movrelsd_2_b32 => {
+            indexed_move(preparer, inst, source)
+        }
         _ => return Ok(None),
     }))
 }
@@ -181,7 +187,9 @@ fn indexed_move(preparer: &Preparer, inst: &Inst, source: ScalarSource) -> Actio
     let (from, to, destination) = (first(inst.srcs[0]), first(inst.defs[0]), preparer.scalar_destination(inst.defs[0]));
     let indexed = move |base: Reg, index: u32| match u32::from(base.0).wrapping_add(index) {
         slot if slot < u32::from(sgprs).saturating_sub(wide.into()) => Ok(slot as u8),
-        _ => fault(StopKind::BadRegister, format_args!("{base} indexed by {index} is beyond the kernel's {sgprs} SGPRs")),
+        _ => {
+            fault(StopKind::BadRegister, format_args!("{base} indexed by {index} is beyond the kernel's {sgprs} SGPRs"))
+        }
     };
     Action::other(move |wave, _| {
         let m0 = wave.m0()?;

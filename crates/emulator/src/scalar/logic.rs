@@ -30,7 +30,8 @@ impl Logic {
             true => (a ^ b, 0),
             false => (a & b, !(a | first.undefined) | !(b | second.undefined)),
         };
-        let result = Pair { bits: bits ^ self.inversions[2], undefined: (first.undefined | second.undefined) & !decided };
+        let result =
+            Pair { bits: bits ^ self.inversions[2], undefined: (first.undefined | second.undefined) & !decided };
         scalars.write(self.copy, if self.copies_result { result } else { second });
         scalars.write(self.result, result);
         scalars[self.scc] = is_nonzero(result);
@@ -40,12 +41,16 @@ impl Logic {
 /// 1 or 0, undefined unless the defined bits settle it.
 #[inline(always)]
 pub(crate) fn is_nonzero(value: Pair) -> Word {
-    Word { bits: (value.bits != 0).into(), undefined: (value.undefined != 0 && value.bits & !value.undefined == 0).into() }
+    Word {
+        bits: (value.bits != 0).into(),
+        undefined: (value.undefined != 0 && value.bits & !value.undefined == 0).into(),
+    }
 }
 
 pub(super) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Option<Logic>> {
     let info = inst.info();
-    let Some(name) = inst.op.name().strip_suffix("_b32").or(inst.op.name().strip_suffix("_b64")).or(movk(inst.op)) else {
+    let Some(name) = inst.op.name().strip_suffix("_b32").or(inst.op.name().strip_suffix("_b64")).or(movk(inst.op))
+    else {
         return Ok(None);
     };
     let exec_function = name.strip_suffix("_saveexec").or(name.strip_suffix("_wrexec"));

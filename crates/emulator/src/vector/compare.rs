@@ -2,7 +2,7 @@
 
 use wavelane_isa::Op;
 
-use super::operation::{Context, Operation, Propagation, per_lane, simd};
+use super::operation::{Context, Flag, Operation, Propagation, per_lane, simd};
 use crate::float::{F16, Real, class};
 
 /// The relations for which a condition holds.
@@ -16,10 +16,12 @@ const CONDITIONS: [&str; 16] =
     ["f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "t"];
 
 #[inline(always)]
-fn holds<T: PartialOrd>(a: T, b: T, context: Context) -> bool {
-    let accepts = |relation: u32| context.parameter & relation != 0;
-    let (less, equal, greater) = (a < b, a == b, a > b);
-    less & accepts(LESS) | equal & accepts(EQUAL) | greater & accepts(GREATER) | !(less | equal | greater) & accepts(UNORDERED)
+fn holds<T: PartialOrd>(a: T, b: T, context: Context) -> Flag {
+    let accepts = |relation: u32| Flag::of_bit(context.parameter, relation.ilog2());
+    let (less, equal, greater, unordered) = (accepts(LESS), accepts(EQUAL), accepts(GREATER), accepts(UNORDERED));
+    let at_least = if a > b { greater } else { unordered };
+    let not_less = if a == b { equal } else { at_least };
+    if a < b { less } else { not_less }
 }
 
 /// The operation of `v_cmp_*`, `v_cmpx_*`, `s_cmp_*` or `s_cmpk_*`.
@@ -35,7 +37,6 @@ pub(crate) fn comparison(op: Op) -> Option<Operation> {
     let relations = CONDITIONS.iter().position(|&known| known == condition)? as u32;
     let tests_equality = [EQUAL, LESS | GREATER].contains(&(relations & !UNORDERED));
     let operation = match ty {
-        "i32" | "u32" | "i16" | "u16" if tests_equality => simd!(|a: u32, b: u32, c: Context| (a == b) == (c.parameter == EQUAL)),
         "i32" => simd!(|a: i32, b: i32, context: Context| holds(a, b, context)),
         "u32" | "u16" => simd!(|a: u32, b: u32, context: Context| holds(a, b, context)),
         "i16" => simd!(|a: i16, b: i16, context: Context| holds(i32::from(a), i32::from(b), context)),

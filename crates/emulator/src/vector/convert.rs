@@ -20,8 +20,12 @@ pub(super) fn operation(op: Op, mods: &Modifiers, target: Target) -> Option<Oper
 fn single(op: Op) -> Option<Operation> {
     use Op::*;
     Some(match op {
-        v_cvt_f32_i32 => simd!(|a: i32| a as f32).or_rounded(per_lane!(|a: i32, mode: Mode| f32::rounded(a.into(), mode))),
-        v_cvt_f32_u32 => simd!(|a: u32| a as f32).or_rounded(per_lane!(|a: u32, mode: Mode| f32::rounded(a.into(), mode))),
+        v_cvt_f32_i32 => {
+            simd!(|a: i32| a as f32).or_rounded(per_lane!(|a: i32, mode: Mode| f32::rounded(a.into(), mode)))
+        }
+        v_cvt_f32_u32 => {
+            simd!(|a: u32| a as f32).or_rounded(per_lane!(|a: u32, mode: Mode| f32::rounded(a.into(), mode)))
+        }
         v_cvt_f64_i32 => per_lane!(|a: i32| f64::from(a)),
         v_cvt_f64_u32 => per_lane!(|a: u32| f64::from(a)),
         v_cvt_f16_i16 => per_lane!(|a: i16, mode: Mode| F16::rounded(a.into(), mode)),
@@ -81,9 +85,14 @@ fn packing(op: Op) -> Option<Operation> {
     Some(match op {
         v_pack_b32_f16 => simd!(|a: u32, b: u32| a | b << 16),
         v_cvt_pk_rtz_f16_f32 => {
-            per_lane!(|a: f32, b: f32, mode: Mode| pack(a, b, |x| flushed_by(F16::narrow(x.into(), Round::TowardZero), mode)))
+            per_lane!(|a: f32, b: f32, mode: Mode| pack(a, b, |x| flushed_by(
+                F16::narrow(x.into(), Round::TowardZero),
+                mode
+            )))
         }
-        v_cvt_pk_f16_f32 => per_lane!(|a: f32, b: f32, mode: Mode| pack(a, b, |x| flushed_by(F16::rounded(x.into(), mode), mode))),
+        v_cvt_pk_f16_f32 => {
+            per_lane!(|a: f32, b: f32, mode: Mode| pack(a, b, |x| flushed_by(F16::rounded(x.into(), mode), mode)))
+        }
         v_cvt_pk_bf16_f32 => per_lane!(|a: f32, b: f32| pack(a, b, |x| Format::BF16.nearest(x.into()) as u16)),
         v_cvt_pk_i16_f32 => per_lane!(|a: f32, b: f32| pack(a, b, |x| x as i16 as u16)),
         v_cvt_pk_u16_f32 => per_lane!(|a: f32, b: f32| pack(a, b, |x| x as u16)),
@@ -113,9 +122,12 @@ fn of_byte_floats(op: Op, mods: &Modifiers, target: Target) -> Option<Operation>
             per_lane!(|a: u32, x: Context| format(x).decode(a >> (8 * (x.parameter >> 2))) as f32),
             (mods.op_sel & 1) << 1 | mods.op_sel >> 1 & 1,
         ),
-        v_cvt_pk_f32_fp8 | v_cvt_pk_f32_bf8 => {
-            (per_lane!(|a: u32, x: Context| (format(x).decode(a) as f32).raw() | (format(x).decode(a >> 8) as f32).raw() << 32), 0)
-        }
+        v_cvt_pk_f32_fp8 | v_cvt_pk_f32_bf8 => (
+            per_lane!(
+                |a: u32, x: Context| (format(x).decode(a) as f32).raw() | (format(x).decode(a >> 8) as f32).raw() << 32
+            ),
+            0,
+        ),
         v_cvt_pk_fp8_f32 | v_cvt_pk_bf8_f32 => {
             let operation = per_lane!(|a: f32, b: f32, x: Context| {
                 let encode = |value: f32| format(x).encode(value.into(), Round::NearestTiesToEven, saturates(x));

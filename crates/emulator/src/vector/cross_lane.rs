@@ -29,7 +29,9 @@ pub(super) enum AnySource {
 
 impl AnySource {
     pub fn new(preparer: &Preparer, operand: Operand) -> Fallible<Self> {
-        preparer.vector_row(operand).map_or_else(|| preparer.scalar(operand, false).map(Self::Scalar), |row| Ok(Self::Vector(row)))
+        preparer
+            .vector_row(operand)
+            .map_or_else(|| preparer.scalar(operand, false).map(Self::Scalar), |row| Ok(Self::Vector(row)))
     }
 
     pub fn get(self, wave: &Wave, lane: usize) -> Word {
@@ -80,15 +82,25 @@ impl Dpp {
         let dwords = inst.srcs[0].as_reg().map_or(1, |range| range.count.min(2).into());
         if inst.form == Form::Dpp8 {
             let dpp = inst.mods.dpp8();
-            let sources = std::array::from_fn(|lane| Some(lane as u8 & !7 | (dpp.selects >> (3 * (lane & 7))) as u8 & 7));
+            let sources =
+                std::array::from_fn(|lane| Some(lane as u8 & !7 | (dpp.selects >> (3 * (lane & 7))) as u8 & 7));
             let fetches_inactive = dpp.fetch_inactive;
-            return Ok(Self { sources, enabled: u64::MAX, reads_zero_if_invalid: true, fetches_inactive, from, to, dwords });
+            return Ok(Self {
+                sources,
+                enabled: u64::MAX,
+                reads_zero_if_invalid: true,
+                fetches_inactive,
+                from,
+                to,
+                dwords,
+            });
         }
         let dpp = inst.mods.dpp();
         if matches!(dpp.control, DppControl::Reserved(_)) {
             return fault(StopKind::BadCode, "the DPP control is reserved");
         }
-        let is_enabled = |lane: usize| is_set(dpp.row_mask.into(), lane / 16) && is_set(dpp.bank_mask.into(), lane / 4 % 4);
+        let is_enabled =
+            |lane: usize| is_set(dpp.row_mask.into(), lane / 16) && is_set(dpp.bank_mask.into(), lane / 4 % 4);
         Ok(Self {
             sources: std::array::from_fn(|lane| dpp_source(dpp.control, lane as u8)),
             enabled: (0..MAX_LANES).fold(0, |lanes, lane| lanes | u64::from(is_enabled(lane)) << lane),
@@ -129,7 +141,10 @@ enum Inactive {
     Unwritten,
 }
 
-/// Each active lane reads `data` in the lane that `source` gives; its second result is the selector it used.
+/// Gives the lane that a lane reads, and the selector that chose it.
+type Selection = dyn Fn(&Wave, usize) -> (usize, Word) + Send + Sync;
+
+/// Each active lane reads `data` in the lane that `source`, a [`Selection`], gives.
 fn gather(
     preparer: &Preparer,
     inst: &Inst,
@@ -138,7 +153,7 @@ fn gather(
     source: impl Fn(&Wave, usize) -> (usize, Word) + Send + Sync + 'static,
 ) -> Fallible<Action> {
     let (from, to) = (preparer.row(data)?, preparer.row(inst.defs[0])?);
-    let source: Box<dyn Fn(&Wave, usize) -> (usize, Word) + Send + Sync> = Box::new(source);
+    let source: Box<Selection> = Box::new(source);
     Ok(Action::other(move |wave, _| {
         let (exec, words) = (wave.exec()?, wave.vectors.words(from));
         for lane in lanes_of(exec) {
@@ -179,7 +194,8 @@ pub(crate) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
     let last_lane = target.wave_size() - 1;
     let permuted_lane = move |address: Word, lane: usize| {
         let reach = if target.permutes_within_half_waves() { 31 } else { last_lane };
-        let selector = Word { bits: address.bits.wrapping_add(offset.into()), ..address }.moved(|bits| bits >> 2 & reach);
+        let selector =
+            Word { bits: address.bits.wrapping_add(offset.into()), ..address }.moved(|bits| bits >> 2 & reach);
         (lane & !(reach as usize) | selector.bits as usize, selector)
     };
     Ok(match op {
@@ -190,7 +206,8 @@ pub(crate) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
                     v_readlane_b32 => second.get(wave, 0).moved(|lane| lane & last_lane),
                     _ => Word::defined(lanes_of(wave.exec()?).next().unwrap_or(0) as u32),
                 };
-                wave.scalars.write(destination, Pair::join(chosen(first.get(wave, selector.bits as usize), selector), ZERO));
+                wave.scalars
+                    .write(destination, Pair::join(chosen(first.get(wave, selector.bits as usize), selector), ZERO));
                 Ok(())
             })
         }
@@ -204,7 +221,8 @@ pub(crate) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
             })
         }
         v_permlane16_b32 | v_permlanex16_b32 | v_permlane16_var_b32 | v_permlanex16_var_b32 => {
-            let inactive = [Inactive::Unwritten, Inactive::Value, Inactive::Zero, Inactive::Value][usize::from(inst.mods.op_sel & 3)];
+            let inactive = [Inactive::Unwritten, Inactive::Value, Inactive::Zero, Inactive::Value]
+                [usize::from(inst.mods.op_sel & 3)];
             let other_row = if matches!(op, v_permlanex16_b32 | v_permlanex16_var_b32) { 16 } else { 0 };
             gather(preparer, inst, inst.srcs[0], inactive, move |wave, lane| {
                 let selector = match op {
@@ -218,10 +236,14 @@ pub(crate) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
         v_permlane64_b32 => gather(preparer, inst, inst.srcs[0], Inactive::Value, |_, lane| (lane ^ 32, ZERO))?,
         v_permlane16_swap_b32 => swap_rows(preparer, inst, 16)?,
         v_permlane32_swap_b32 => swap_rows(preparer, inst, 32)?,
-        ds_swizzle_b32 => gather(preparer, inst, inst.srcs[0], Inactive::Zero, move |_, lane| (swizzle_source(offset, lane), ZERO))?,
+        ds_swizzle_b32 => {
+            gather(preparer, inst, inst.srcs[0], Inactive::Zero, move |_, lane| (swizzle_source(offset, lane), ZERO))?
+        }
         ds_bpermute_b32 | ds_bpermute_fi_b32 => {
             let inactive = if op == ds_bpermute_b32 { Inactive::Zero } else { Inactive::Value };
-            gather(preparer, inst, inst.srcs[1], inactive, move |wave, lane| permuted_lane(first.get(wave, lane), lane))?
+            gather(preparer, inst, inst.srcs[1], inactive, move |wave, lane| {
+                permuted_lane(first.get(wave, lane), lane)
+            })?
         }
         ds_permute_b32 => {
             let destination = preparer.row(inst.defs[0])?;
@@ -235,7 +257,9 @@ pub(crate) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
                 Ok(())
             })
         }
-        v_movrels_b32 | v_movreld_b32 | v_movrelsd_b32 | v_movrelsd_2_b32 | v_swaprel_b32 => indexed_move(preparer, inst, first)?,
+        v_movrels_b32 | v_movreld_b32 | v_movrelsd_b32 | v_movrelsd_2_b32 | v_swaprel_b32 => {
+            indexed_move(preparer, inst, first)?
+        }
         _ => return unsupported_opcode(target, op),
     })
 }

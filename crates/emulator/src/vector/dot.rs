@@ -38,8 +38,12 @@ pub(super) fn operation(op: Op, mods: &Modifiers) -> Option<Operation> {
     use Op::*;
     let integer = |width: u32, signed_sources: Option<u8>| {
         let operation = match signed_sources {
-            Some(_) => per_lane!(|a: u32, b: u32, c: i32, x: Context| fit!(i32, integer_product(a, b, x) + i64::from(c), x)),
-            None => per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(u32, integer_product(a, b, x) + i64::from(c), x)),
+            Some(_) => {
+                per_lane!(|a: u32, b: u32, c: i32, x: Context| fit!(i32, integer_product(a, b, x) + i64::from(c), x))
+            }
+            None => {
+                per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(u32, integer_product(a, b, x) + i64::from(c), x))
+            }
         };
         let signs = u32::from(signed_sources.unwrap_or(0) & 3);
         operation.with_parameter(u32::from(mods.clamp) | signs << SIGNED_SHIFT | width << WIDTH_SHIFT)
@@ -59,8 +63,12 @@ pub(super) fn operation(op: Op, mods: &Modifiers) -> Option<Operation> {
         v_dot8_i32_i4 | v_dot8c_i32_i4 => integer(4, Some(3)),
         v_dot4_i32_iu8 => integer(8, Some(mods.neg)),
         v_dot8_i32_iu4 => integer(4, Some(mods.neg)),
-        v_dot2_f32_f16 | v_dot2acc_f32_f16 => per_lane!(|a: u32, b: u32, c: f32| float_product(a, b, [Format::F16; 2], c)),
-        v_dot2_f32_bf16 | v_dot2c_f32_bf16 => per_lane!(|a: u32, b: u32, c: f32| float_product(a, b, [Format::BF16; 2], c)),
+        v_dot2_f32_f16 | v_dot2acc_f32_f16 => {
+            per_lane!(|a: u32, b: u32, c: f32| float_product(a, b, [Format::F16; 2], c))
+        }
+        v_dot2_f32_bf16 | v_dot2c_f32_bf16 => {
+            per_lane!(|a: u32, b: u32, c: f32| float_product(a, b, [Format::BF16; 2], c))
+        }
         v_dot2_f16_f16 => per_lane!(|a: u32, b: u32, c: u32| narrow_product(a, b, c, Format::F16)),
         v_dot2_bf16_bf16 => per_lane!(|a: u32, b: u32, c: u32| narrow_product(a, b, c, Format::BF16)),
         v_dot4_f32_fp8_fp8 => of_bytes(0, 0),

@@ -62,8 +62,10 @@ fn arithmetic(op: Op) -> Option<Operation> {
         v_sub_f16 | v_sub_f32 => by_width!(op; F16 f32; |a: T, b: T, mode: Mode| subtract(a, b, mode)),
         v_subrev_f16 | v_subrev_f32 => by_width!(op; F16 f32; |a: T, b: T, mode: Mode| subtract(b, a, mode)),
         v_mul_f16 | v_mul_f32 | v_mul_f64 => by_width!(op; F16 f32 f64; |a: T, b: T, mode: Mode| multiply(a, b, mode)),
-        v_fma_f16 | v_fma_legacy_f16 | v_fmac_f16 | v_fmaak_f16 | v_fmamk_f16 | v_fma_f32 | v_fmac_f32 | v_fmaak_f32
-        | v_fmamk_f32 | v_fma_f64 | v_fmac_f64 => by_width!(op; F16 f32 f64; |a: T, b: T, c: T, mode: Mode| fma(a, b, c, mode)),
+        v_fma_f16 | v_fma_legacy_f16 | v_fmac_f16 | v_fmaak_f16 | v_fmamk_f16 | v_fma_f32 | v_fmac_f32
+        | v_fmaak_f32 | v_fmamk_f32 | v_fma_f64 | v_fmac_f64 => {
+            by_width!(op; F16 f32 f64; |a: T, b: T, c: T, mode: Mode| fma(a, b, c, mode))
+        }
         v_mad_f16 | v_mad_legacy_f16 | v_mac_f16 | v_madak_f16 | v_madmk_f16 | v_mad_f32 | v_mac_f32 | v_madak_f32
         | v_madmk_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| mad(a, b, c, mode)),
         v_mul_dx9_zero_f32 => per_lane!(|a: f32, b: f32, mode: Mode| {
@@ -81,7 +83,9 @@ fn arithmetic(op: Op) -> Option<Operation> {
             if b > f32::MIN && c > 0.0 { multiply(a, b, mode) } else { f32::MIN }
         }),
         v_ldexp_f16 => per_lane!(|a: F16, b: i16, mode: Mode| ldexp(a, b.into(), mode.rounding(16))),
-        v_ldexp_f32 | v_ldexp_f64 => by_width!(op; f32 f64; |a: T, b: i32, mode: Mode| ldexp(a, b, mode.rounding(T::WIDTH))),
+        v_ldexp_f32 | v_ldexp_f64 => {
+            by_width!(op; f32 f64; |a: T, b: i32, mode: Mode| ldexp(a, b, mode.rounding(T::WIDTH)))
+        }
 
         v_div_scale_f32 | v_div_scale_f64 => by_width!(op; f32 f64; |a: T, b: T, c: T| div_scale(a, b, c)),
         v_div_fmas_f32 | v_div_fmas_f64 => {
@@ -102,15 +106,23 @@ fn ordering(op: Op) -> Option<Operation> {
         v_max_f16 | v_max_f32 | v_max_f64 => by_width!(op; F16 f32 f64; |a: T, b: T, mode: Mode| max(a, b, mode)),
         v_min3_f16 | v_min3_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| min(min(a, b, mode), c, mode)),
         v_max3_f16 | v_max3_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| max(max(a, b, mode), c, mode)),
-        v_minmax_f16 | v_minmax_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| max(min(a, b, mode), c, mode)),
-        v_maxmin_f16 | v_maxmin_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| min(max(a, b, mode), c, mode)),
+        v_minmax_f16 | v_minmax_f32 => {
+            by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| max(min(a, b, mode), c, mode))
+        }
+        v_maxmin_f16 | v_maxmin_f32 => {
+            by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| min(max(a, b, mode), c, mode))
+        }
         v_med3_f16 | v_med3_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T, mode: Mode| median(a, b, c, mode)),
         v_minimum_f16 | v_minimum_f32 | v_minimum_f64 => by_width!(op; F16 f32 f64; |a: T, b: T| minimum(a, b)),
         v_maximum_f16 | v_maximum_f32 | v_maximum_f64 => by_width!(op; F16 f32 f64; |a: T, b: T| maximum(a, b)),
         v_minimum3_f16 | v_minimum3_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T| minimum(minimum(a, b), c)),
         v_maximum3_f16 | v_maximum3_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T| maximum(maximum(a, b), c)),
-        v_minimummaximum_f16 | v_minimummaximum_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T| maximum(minimum(a, b), c)),
-        v_maximumminimum_f16 | v_maximumminimum_f32 => by_width!(op; F16 f32; |a: T, b: T, c: T| minimum(maximum(a, b), c)),
+        v_minimummaximum_f16 | v_minimummaximum_f32 => {
+            by_width!(op; F16 f32; |a: T, b: T, c: T| maximum(minimum(a, b), c))
+        }
+        v_maximumminimum_f16 | v_maximumminimum_f32 => {
+            by_width!(op; F16 f32; |a: T, b: T, c: T| minimum(maximum(a, b), c))
+        }
         _ => return None,
     })
 }
@@ -153,7 +165,9 @@ fn functions(op: Op) -> Option<Operation> {
         v_frexp_exp_i16_f16 => per_lane!(|a: F16| frexp(a).1 as i16),
         v_frexp_exp_i32_f32 | v_frexp_exp_i32_f64 => by_width!(op; f32 f64; |a: T| frexp(a).1),
 
-        v_rcp_f16 | v_rcp_f32 | v_rcp_iflag_f32 | v_rcp_f64 => by_width!(op; F16 f32 f64; |a: T| approximately(a, f64::recip)),
+        v_rcp_f16 | v_rcp_f32 | v_rcp_iflag_f32 | v_rcp_f64 => {
+            by_width!(op; F16 f32 f64; |a: T| approximately(a, f64::recip))
+        }
         v_sqrt_f16 | v_sqrt_f32 | v_sqrt_f64 => by_width!(op; F16 f32 f64; |a: T| approximately(a, f64::sqrt)),
         v_rsq_f16 | v_rsq_f32 | v_rsq_f64 => by_width!(op; F16 f32 f64; |a: T| approximately(a, |x| x.sqrt().recip())),
         v_exp_f16 | v_exp_f32 | v_exp_legacy_f32 => by_width!(op; F16 f32; |a: T| approximately(a, f64::exp2)),

@@ -7,7 +7,9 @@ use crate::registers::low_bits;
 
 pub(super) fn operation(op: Op, mods: &Modifiers) -> Option<Operation> {
     let fast = if mods.clamp { None } else { wrapping(op) };
-    fast.or_else(|| bitwise(op, mods)).or_else(|| ordering(op)).or_else(|| Some(clampable(op)?.with_parameter(mods.clamp.into())))
+    fast.or_else(|| bitwise(op, mods))
+        .or_else(|| ordering(op))
+        .or_else(|| Some(clampable(op)?.with_parameter(mods.clamp.into())))
 }
 
 pub(super) fn copy() -> Operation {
@@ -110,7 +112,9 @@ fn clampable(op: Op) -> Option<Operation> {
         v_mul_lo_u16 | v_mad_u16 | v_mad_legacy_u16 => {
             per_lane!(|a: u16, b: u16, c: u16, x: Context| fit!(u16, product_plus(a, b, c), x))
         }
-        v_mad_i16 | v_mad_legacy_i16 => per_lane!(|a: i16, b: i16, c: i16, x: Context| fit!(i16, product_plus(a, b, c), x)),
+        v_mad_i16 | v_mad_legacy_i16 => {
+            per_lane!(|a: i16, b: i16, c: i16, x: Context| fit!(i16, product_plus(a, b, c), x))
+        }
         v_mad_u32_u16 => per_lane!(|a: u16, b: u16, c: u32, x: Context| fit!(u32, product_plus(a, b, c), x)),
         v_mad_i32_i16 => per_lane!(|a: i16, b: i16, c: i32, x: Context| fit!(i32, product_plus(a, b, c), x)),
         v_mul_u32_u24 | v_mad_u32_u24 => {
@@ -126,10 +130,22 @@ fn clampable(op: Op) -> Option<Operation> {
             (fit!(i64, product_plus(a, b, c), x), product_plus(a, b, c) < 0)
         }),
 
-        v_sad_u8 => per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(u32, product_plus(byte_differences(a, b, false), 1, c), x)),
-        v_msad_u8 => per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(u32, product_plus(byte_differences(a, b, true), 1, c), x)),
+        v_sad_u8 => per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(
+            u32,
+            product_plus(byte_differences(a, b, false), 1, c),
+            x
+        )),
+        v_msad_u8 => per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(
+            u32,
+            product_plus(byte_differences(a, b, true), 1, c),
+            x
+        )),
         v_sad_hi_u8 => {
-            per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(u32, product_plus(byte_differences(a, b, false), 1 << 16, c), x))
+            per_lane!(|a: u32, b: u32, c: u32, x: Context| fit!(
+                u32,
+                product_plus(byte_differences(a, b, false), 1 << 16, c),
+                x
+            ))
         }
         v_sad_u16 => per_lane!(|a: u32, b: u32, c: u32, x: Context| {
             fit!(u32, product_plus((a & 0xffff).abs_diff(b & 0xffff) + (a >> 16).abs_diff(b >> 16), 1, c), x)
@@ -215,9 +231,8 @@ fn bitwise(op: Op, mods: &Modifiers) -> Option<Operation> {
         v_not_b16 => per_lane!(|a: u16| !a),
         v_and_or_b32 => simd!(|a: u32, b: u32, c: u32| a & b | c),
         v_bfi_b32 => simd!(|a: u32, b: u32, c: u32| a & b | !a & c),
-        v_bitop3_b32 | v_bitop3_b16 => {
-            simd!(|a: u32, b: u32, c: u32, x: Context| truth_table(a, b, c, x.parameter)).with_parameter(mods.offset as u32)
-        }
+        v_bitop3_b32 | v_bitop3_b16 => simd!(|a: u32, b: u32, c: u32, x: Context| truth_table(a, b, c, x.parameter))
+            .with_parameter(mods.offset as u32),
 
         v_add3_u32 => simd!(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
         v_xad_u32 => simd!(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
@@ -254,16 +269,18 @@ fn bitwise(op: Op, mods: &Modifiers) -> Option<Operation> {
         v_clz_i32_u32 => simd!(|a: u32| if a == 0 { u32::MAX } else { a.leading_zeros() }),
         v_ctz_i32_b32 => simd!(|a: u32| if a == 0 { u32::MAX } else { a.trailing_zeros() }),
         v_cls_i32 => per_lane!(|a: i32| if a == a >> 31 { u32::MAX } else { (a ^ a >> 31).leading_zeros() }),
-        v_mbcnt_lo_u32_b32 => per_lane!(|a: u32, b: u32, lane: LaneNumber| {
-            (a & low_bits(lane.0) as u32).count_ones().wrapping_add(b)
-        }),
+        v_mbcnt_lo_u32_b32 => {
+            per_lane!(|a: u32, b: u32, lane: LaneNumber| { (a & low_bits(lane.0) as u32).count_ones().wrapping_add(b) })
+        }
         v_mbcnt_hi_u32_b32 => per_lane!(|a: u32, b: u32, lane: LaneNumber| {
             (a & (low_bits(lane.0) >> 32) as u32).count_ones().wrapping_add(b)
         }),
 
         v_cvt_i32_i16 => per_lane!(|a: i16| i32::from(a)),
         v_cvt_pk_u16_u32 => per_lane!(|a: u32, b: u32| a.min(0xffff) | b.min(0xffff) << 16),
-        v_cvt_pk_i16_i32 => per_lane!(|a: i32, b: i32| a.clamp(-0x8000, 0x7fff) & 0xffff | b.clamp(-0x8000, 0x7fff) << 16),
+        v_cvt_pk_i16_i32 => {
+            per_lane!(|a: i32, b: i32| a.clamp(-0x8000, 0x7fff) & 0xffff | b.clamp(-0x8000, 0x7fff) << 16)
+        }
         v_sat_pk_u8_i16 => per_lane!(|a: i32| two_bytes((a as i16).into(), a >> 16, 0)),
         v_ashr_pk_u8_i32 => per_lane!(|a: i32, b: i32, c: u32| two_bytes(a.wrapping_shr(c), b.wrapping_shr(c), 0)),
         v_ashr_pk_i8_i32 => per_lane!(|a: i32, b: i32, c: u32| two_bytes(a.wrapping_shr(c), b.wrapping_shr(c), -128)),

@@ -230,7 +230,8 @@ impl<'a> Lowering<'a> {
     fn packed_source(&mut self, inst: &Inst, index: usize, part: usize) -> Fallible<Row> {
         let (info, mods) = (inst.info().srcs[index], &inst.mods);
         let op_sel_hi = if inst.info().is(OpFlags::PACKED) { mods.op_sel_hi } else { u8::MAX };
-        let (high, negated) = (has_bit([mods.op_sel, op_sel_hi][part], index), has_bit([mods.neg, mods.abs][part], index));
+        let (high, negated) =
+            (has_bit([mods.op_sel, op_sel_hi][part], index), has_bit([mods.neg, mods.abs][part], index));
         let (element, sign) = if info.dwords(self.preparer.target) == 2 {
             (self.dword(inst, index, high.into())?, 1 << 31)
         } else {
@@ -325,13 +326,19 @@ impl<'a> Lowering<'a> {
     }
 
     fn write_half(&mut self, destination: Row, value: Row, high: bool, clears_rest: bool) {
-        self.insert(destination, value, (if high { 16 } else { 0 }, 16), if clears_rest { row::ZERO } else { destination });
+        self.insert(
+            destination,
+            value,
+            (if high { 16 } else { 0 }, 16),
+            if clears_rest { row::ZERO } else { destination },
+        );
     }
 
     /// Two independent operations, each that of the unpacked opcode.
     fn packed(&mut self, inst: &Inst, destination: Row) -> Fallible {
         let element = &inst.op.name()["v_pk_".len()..];
-        let unpacked = Op::from_name(&format!("v_{element}")).or_else(|| Op::from_name(&format!("v_{}", element.replace('_', "_nc_"))));
+        let unpacked = Op::from_name(&format!("v_{element}"))
+            .or_else(|| Op::from_name(&format!("v_{}", element.replace('_', "_nc_"))));
         let Some(op) = unpacked else { return unsupported_opcode(self.preparer.target, inst.op) };
         let results = [self.temporary(), self.temporary()];
         for (part, result) in results.into_iter().enumerate() {
@@ -368,7 +375,8 @@ impl<'a> Lowering<'a> {
             }
             *source = narrow(self.signed(row, 1 << 31, mods, index));
         }
-        let op = if matches!(inst.op, v_mad_mix_f32 | v_mad_mixlo_f16 | v_mad_mixhi_f16) { v_mad_f32 } else { v_fma_f32 };
+        let op =
+            if matches!(inst.op, v_mad_mix_f32 | v_mad_mixlo_f16 | v_mad_mixhi_f16) { v_mad_f32 } else { v_fma_f32 };
         if !inst.info().defs[0].ty.is_16_bit() {
             return self.compute(op, mods, &sources, destination).map(drop);
         }
@@ -400,7 +408,12 @@ impl<'a> Lowering<'a> {
         for offset in 0..4 {
             let shift = per_lane!(|a: u64, x: Context| (a >> x.parameter) as u32).with_parameter(8 * offset as u32);
             let (window, sum) = (self.computed(shift, &[bytes]), self.dword(inst, 2, offset)?);
-            self.compute(Op::v_msad_u8, &inst.mods, &[narrow(window), reference, narrow(sum)], destination + offset as Row)?;
+            self.compute(
+                Op::v_msad_u8,
+                &inst.mods,
+                &[narrow(window), reference, narrow(sum)],
+                destination + offset as Row,
+            )?;
         }
         Ok(())
     }

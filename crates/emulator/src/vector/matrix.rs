@@ -19,7 +19,10 @@ enum Element {
     /// An f32 of which only ten mantissa bits count.
     Xf32,
     Double,
-    Integer { width: u32, signed: bool },
+    Integer {
+        width: u32,
+        signed: bool,
+    },
 }
 
 impl Element {
@@ -103,7 +106,9 @@ impl Matrix {
 enum Family {
     Mfma,
     /// Every group of 16 lanes holds all of A and B, and each result takes a whole register.
-    ReplicatedWmma { high_half: bool },
+    ReplicatedWmma {
+        high_half: bool,
+    },
     Wmma,
 }
 
@@ -166,7 +171,11 @@ impl Product {
         let (lane, pair) = (position.lane, k % self.run / 4 * 2);
         (pair..pair + 2).try_fold(0.0, |sum, item| {
             let is_here = wave.vectors.field(indices, lane as usize, first_bit + 2 * item, 2)? == u64::from(k % 4);
-            Some(if is_here { sum + self.a.get(wave, Position { lane, bit: item * self.a.element.width() })? } else { sum })
+            Some(if is_here {
+                sum + self.a.get(wave, Position { lane, bit: item * self.a.element.width() })?
+            } else {
+                sum
+            })
         })
     }
 
@@ -221,7 +230,8 @@ fn elements(inst: &Inst, target: Target) -> Option<[Element; 3]> {
     let mut words = inst.op.name().split('_').skip(2);
     let result = Element::named(words.next()?, true, target)?;
     let attached = words.next()?.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == 'x');
-    let mut inputs = [attached].into_iter().chain(words).filter(|word| word.starts_with(char::is_alphabetic) && *word != "gfx12");
+    let mut inputs =
+        [attached].into_iter().chain(words).filter(|word| word.starts_with(char::is_alphabetic) && *word != "gfx12");
     let first = inputs.next()?;
     if first == "f8f6f4" {
         let formats = [Format::FP8, Format::BF8, Format::FP6, Format::BF6, Format::FP4];
@@ -237,12 +247,16 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
     let (is_sparse, lanes) = (info.is(OpFlags::SPARSE), target.wave_size());
     // The layout of the other sparse instructions is not in the documents that this was written from.
     let has_known_layout = !is_sparse || (info.is(OpFlags::MFMA) && info.srcs[0].dwords(target) == 2);
-    let (Some([size, _, depth]), Some(elements), true) = (inst.op.matrix_shape(), elements(inst, target), has_known_layout) else {
+    let (Some([size, _, depth]), Some(elements), true) =
+        (inst.op.matrix_shape(), elements(inst, target), has_known_layout)
+    else {
         return unsupported_opcode(target, inst.op);
     };
     let family = match () {
         () if info.is(OpFlags::MFMA) => Family::Mfma,
-        () if info.is(OpFlags::PACKED) => Family::ReplicatedWmma { high_half: elements[2].width() == 16 && mods.op_sel & 4 != 0 },
+        () if info.is(OpFlags::PACKED) => {
+            Family::ReplicatedWmma { high_half: elements[2].width() == 16 && mods.op_sel & 4 != 0 }
+        }
         () => Family::Wmma,
     };
     let (controls, has_formats) = (mods.mfma(), inst.op.name().ends_with("f8f6f4"));

@@ -68,7 +68,8 @@ impl MicroOp {
         if mode.unusual(self.mode_bits & Mode::ROUNDING_BITS) != 0 {
             operation.vectorized = None;
         }
-        for ((source, width), first) in rows.sources.iter_mut().zip(self.float_widths).zip((row::FLUSHED..).step_by(2)) {
+        for ((source, width), first) in rows.sources.iter_mut().zip(self.float_widths).zip((row::FLUSHED..).step_by(2))
+        {
             if width != 0 && mode.flushes_inputs(width.into()) {
                 let flushed = if width == 64 { [first, first + 1] } else { [first, row::SINK] };
                 flush(wave, width, *source, flushed, active);
@@ -78,7 +79,13 @@ impl MicroOp {
         self.compute(&operation, &rows, wave, active);
         let width = self.float_widths[3];
         if width != 0 && mode.flushes_results(width.into()) {
-            flush(wave, width, [rows.result[0], if width == 64 { rows.result[1] } else { row::ZERO }], rows.result, active);
+            flush(
+                wave,
+                width,
+                [rows.result[0], if width == 64 { rows.result[1] } else { row::ZERO }],
+                rows.result,
+                active,
+            );
         }
         Ok(())
     }
@@ -105,7 +112,10 @@ pub(super) fn indexed_row(base: Row, index: u32, end: Row) -> Fallible<Row> {
         row if (row::FIRST_VGPR.into()..end.into()).contains(&row) => Ok(row as Row),
         _ => {
             let (base, count) = (base - row::FIRST_VGPR, end - row::FIRST_VGPR);
-            fault(StopKind::BadRegister, format_args!("v{base} indexed by {index} is beyond the kernel's {count} VGPRs"))
+            fault(
+                StopKind::BadRegister,
+                format_args!("v{base} indexed by {index} is beyond the kernel's {count} VGPRs"),
+            )
         }
     }
 }
@@ -113,7 +123,9 @@ pub(super) fn indexed_row(base: Row, index: u32, end: Row) -> Fallible<Row> {
 #[inline(always)]
 fn compute(operation: &Operation, rows: &Rows, wave: &mut Wave, active: u64, mask: Pair) -> Pair {
     let file = &mut wave.vectors;
-    let tainted = rows.sources.as_flattened().iter().fold(mask.undefined, |lanes, &row| lanes | file.tainted(row));
+    let tainted = |dword: usize| rows.sources.iter().fold(0, |lanes, source| lanes | file.tainted(source[dword]));
+    let has_wide_source = rows.sources[0][1] | rows.sources[1][1] | rows.sources[2][1] != row::ZERO;
+    let tainted = mask.undefined | tainted(0) | if has_wide_source { tainted(1) } else { 0 };
     if tainted & active != 0 {
         return undefined::compute(operation, rows, file, active, mask, wave.mode);
     }

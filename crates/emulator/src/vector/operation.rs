@@ -27,10 +27,22 @@ pub(crate) struct LaneInput {
     context: Context,
 }
 
+/// A truth value as all ones or zero, which is how vector code holds it.
+#[derive(Clone, Copy)]
+pub(crate) struct Flag(u32);
+
+impl Flag {
+    /// One of the low eight bits of `bits`.
+    #[inline(always)]
+    pub fn of_bit(bits: u32, bit: u32) -> Self {
+        Self(EXPANDED_MASKS[bits as usize & 0xff][bit as usize])
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct LaneOutput {
     dwords: [Option<u32>; 2],
-    flag: bool,
+    flag: Flag,
 }
 
 impl LaneInput {
@@ -44,7 +56,7 @@ impl LaneOutput {
     #[inline(always)]
     pub fn parts(self) -> (u64, bool) {
         let [low, high] = self.dwords.map(|dword| u64::from(dword.unwrap_or(0)));
-        (high << 32 | low, self.flag)
+        (high << 32 | low, self.flag.0 != 0)
     }
 }
 
@@ -86,7 +98,7 @@ macro_rules! outputs {
         $(impl From<$ty> for LaneOutput {
             #[inline(always)]
             fn from($value: $ty) -> Self {
-                Self { dwords: $dwords, flag: false }
+                Self { dwords: $dwords, flag: Flag(0) }
             }
         })*
     };
@@ -107,6 +119,13 @@ outputs! { value;
 impl From<bool> for LaneOutput {
     #[inline(always)]
     fn from(flag: bool) -> Self {
+        Flag(u32::from(flag).wrapping_neg()).into()
+    }
+}
+
+impl From<Flag> for LaneOutput {
+    #[inline(always)]
+    fn from(flag: Flag) -> Self {
         Self { dwords: [None; 2], flag }
     }
 }
@@ -114,7 +133,7 @@ impl From<bool> for LaneOutput {
 impl<T: Into<LaneOutput>> From<(T, bool)> for LaneOutput {
     #[inline(always)]
     fn from((value, flag): (T, bool)) -> Self {
-        Self { flag, ..value.into() }
+        Self { flag: Self::from(flag).flag, ..value.into() }
     }
 }
 
@@ -219,7 +238,14 @@ impl Operation {
     }
 }
 
-fn each_active_lane(function: LaneFunction, file: &mut [Lanes], rows: &Rows, active: u64, flags: u64, context: Context) -> u64 {
+fn each_active_lane(
+    function: LaneFunction,
+    file: &mut [Lanes],
+    rows: &Rows,
+    active: u64,
+    flags: u64,
+    context: Context,
+) -> u64 {
     let mut flags_out = 0;
     for lane in lanes_of(active) {
         let sources = rows.sources.map(|source| source.map(|row| file[usize::from(row)].0[lane]));
@@ -227,7 +253,7 @@ fn each_active_lane(function: LaneFunction, file: &mut [Lanes], rows: &Rows, act
         for (row, dword) in rows.result.into_iter().zip(output.dwords) {
             file[usize::from(row)].0[lane] = dword.unwrap_or(0);
         }
-        flags_out |= u64::from(output.flag) << lane;
+        flags_out |= u64::from(output.flag.0 & 1) << lane;
     }
     flags_out
 }
@@ -273,7 +299,7 @@ pub(crate) fn all_lanes(
                 function(&LaneInput { sources, flag, lane: (first + lane) as u32, context });
             (lows[lane], highs[lane]) = (low.unwrap_or(0), high.unwrap_or(0));
             written = [low.is_some(), high.is_some()];
-            half_flags |= LANE_BITS[lane] & u32::from(flag).wrapping_neg();
+            half_flags |= LANE_BITS[lane] & flag.0;
         }
         if written[0] {
             blend(&mut file[usize::from(rows.result[0])], first, &lows, active);

@@ -62,7 +62,8 @@ impl Conversion {
 
     fn convert_lane(&self, wave: &mut Wave, lane: usize) {
         let exponent = self.scale.get(wave, lane).moved(|bits| bits >> 23 & 0xff).known();
-        let scale = exponent.map(|exponent| if exponent == 0xff { f64::NAN } else { (f64::from(exponent) - 127.0).exp2() });
+        let scale =
+            exponent.map(|exponent| if exponent == 0xff { f64::NAN } else { (f64::from(exponent) - 127.0).exp2() });
         let mut random = self.random.map(|random| random.get(wave, lane).bits);
         let (width, saturates) = (self.to.width(), wave.mode.has(Mode::SATURATE_OVERFLOW));
         let mut results = [Word::poison(true); MAX_ELEMENTS];
@@ -78,7 +79,13 @@ impl Conversion {
         }
         let start = first_bit(self.count * width, self.mods.op_sel >> 2, self.mods.op_sel >> 3);
         for (result, index) in results.into_iter().zip(0..self.count) {
-            wave.vectors.set_field(self.destination, lane, start + index * width, width, Pair::join(result, Word::default()));
+            wave.vectors.set_field(
+                self.destination,
+                lane,
+                start + index * width,
+                width,
+                Pair::join(result, Word::default()),
+            );
         }
     }
 }
@@ -95,7 +102,8 @@ pub(super) fn prepare(preparer: &Preparer, inst: &Inst) -> Fallible<Action> {
         _ => 1,
     };
     let given = inst.info().tied_source().unwrap_or(inst.info().source_count());
-    let mut sources = inst.srcs[..given].iter().map(|&source| AnySource::new(preparer, source)).collect::<Fallible<Vec<_>>>()?;
+    let mut sources =
+        inst.srcs[..given].iter().map(|&source| AnySource::new(preparer, source)).collect::<Fallible<Vec<_>>>()?;
     let scale = sources.remove(given - 1);
     let random = words.contains(&"sr").then(|| sources.remove(given - 2));
     let destination = preparer.row(inst.defs[0])?;

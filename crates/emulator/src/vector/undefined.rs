@@ -31,8 +31,16 @@ type Shadow = [u32; MAX_LANES];
 
 /// Computes an operation some of whose inputs are undefined, and gives its flags.
 #[inline(never)]
-pub(super) fn compute(operation: &Operation, rows: &Rows, file: &mut VectorFile, active: u64, mask: Pair, mode: Mode) -> Pair {
-    let shadows = rows.sources.map(|source| source.map(|row| (file.tainted(row) & active != 0).then(|| file.shadow(row))));
+pub(super) fn compute(
+    operation: &Operation,
+    rows: &Rows,
+    file: &mut VectorFile,
+    active: u64,
+    mask: Pair,
+    mode: Mode,
+) -> Pair {
+    let shadows =
+        rows.sources.map(|source| source.map(|row| (file.tainted(row) & active != 0).then(|| file.shadow(row))));
     let (results, mut undefined_flags) = match operation.propagation {
         Propagation::MovesBits => (move_shadows(operation, &shadows, file, active, mode), 0),
         _ => try_values(operation, rows, &shadows, file, active, mask, mode),
@@ -55,7 +63,13 @@ fn trial_results() -> [Row; 2] {
     [trial_row(3, 0), trial_row(3, 1)]
 }
 
-fn move_shadows(operation: &Operation, shadows: &[[Option<Shadow>; 2]; 3], file: &mut VectorFile, active: u64, mode: Mode) -> [Shadow; 2] {
+fn move_shadows(
+    operation: &Operation,
+    shadows: &[[Option<Shadow>; 2]; 3],
+    file: &mut VectorFile,
+    active: u64,
+    mode: Mode,
+) -> [Shadow; 2] {
     let mut rows = Rows { sources: [[row::ZERO; 2]; 3], result: trial_results() };
     for (operand, dword) in (0..6).map(|index| (index / 2, index % 2)) {
         if let Some(shadow) = &shadows[operand][dword] {
