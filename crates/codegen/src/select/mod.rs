@@ -86,7 +86,7 @@ pub(crate) fn run(
 impl Selector<'_> {
     fn select_node(&mut self, node: Node) -> Result<(), Error> {
         self.node = node;
-        self.forget_definitions();
+        self.begin_block();
         match self.layout.kind(node) {
             NodeKind::Block(block) => {
                 let values = self.ir.instructions(block);

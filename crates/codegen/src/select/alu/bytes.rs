@@ -14,6 +14,7 @@ use crate::select::Selector;
 const TRACE_DEPTH: usize = 6;
 /// The `v_perm_b32` selector of a zero byte.
 const SELECT_ZERO: u32 = 0x0c;
+const PACK_LOW_HALVES: u32 = 0x0504_0100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::select) enum Byte {
@@ -124,7 +125,8 @@ impl Selector<'_> {
             u64::from(self.known_bits(high).possible_ones()) << 32 | u64::from(self.known_bits(low).possible_ones());
         let mask = selector.to_le_bytes().map(|selected| possible.unbounded_shr(8 * u32::from(selected)) as u8);
         let result = match selector {
-            0x0504_0100
+            PACK_LOW_HALVES if let Some(packed) = self.compute_into_high_half(high, low) => packed,
+            PACK_LOW_HALVES
                 if !self.target.has_vop3_literal()
                     && self.target.has(Op::v_lshl_or_b32)
                     && possible as u32 <= 0xffff =>

@@ -46,7 +46,9 @@ impl Selector<'_> {
                     self.record(wide, Definition::FromHalf(half), KnownBits::UNKNOWN, true)
                 }))
             }
-            (Precision::Single, Precision::Half) => self.float_op(Op::v_cvt_f16_f32, &[source]),
+            (Precision::Single, Precision::Half) => {
+                self.compute_as_half(source).unwrap_or_else(|| self.float_op(Op::v_cvt_f16_f32, &[source]))
+            }
             (Precision::Single, _) => self.float_op(Op::v_cvt_f64_f32, &[source]),
             (Precision::Double, Precision::Single) => self.float_op(Op::v_cvt_f32_f64, &[source]),
             (Precision::Double, _) => {

@@ -109,6 +109,19 @@ impl Selector<'_> {
         Some(self.multiply_words(&shifted, &constant_words(inverse, shifted.len())))
     }
 
+    /// The remainder of an integer of any length by a constant below 2^15, one dword at a time from the top.
+    pub(super) fn small_remainder(&mut self, numerator: &[Operand], divisor: u32) -> Operand {
+        let weight = ((1u64 << 32) % u64::from(divisor)) as u32;
+        let reduce = |selector: &mut Self, dword| {
+            selector.divide_unsigned(&[dword], &[Operand::imm(divisor)], u64::MAX).remainder[0]
+        };
+        numerator.iter().rev().fold(Operand::ZERO, |above, &word| {
+            let (carried, own) = (self.int_with(Mul, above, weight), reduce(self, word));
+            let sum = self.int(Add, carried, own);
+            if carried == Operand::ZERO { sum } else { reduce(self, sum) }
+        })
+    }
+
     fn divide_signed(&mut self, numerator: &[Operand], divisor: &[Operand]) -> Division {
         let count = numerator.len();
         let signs = [numerator, divisor].map(|words| self.sign_of(words[count - 1]));

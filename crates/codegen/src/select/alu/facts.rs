@@ -8,8 +8,9 @@ use std::hash::BuildHasher;
 use wavelane_isa::Op;
 
 use super::IntOp;
+use super::float::Precision;
 use crate::analysis::KnownBits;
-use crate::mir::Operand;
+use crate::mir::{File, Operand};
 use crate::select::Selector;
 
 const CACHE_ENTRIES: usize = 128;
@@ -31,6 +32,10 @@ pub(super) enum Definition {
     Flag(Operand),
     /// The `float` that equals this `half`.
     FromHalf(Operand),
+    /// A float of these dwords, unless that is a signalling NaN.
+    Quieted([Operand; 2], Precision),
+    /// The result of the instruction at this position in the block.
+    Instruction(u32),
     /// A float minimum or maximum.
     Extreme(Op, Operand, Operand),
 }
@@ -55,13 +60,20 @@ pub(super) struct Facts {
     by_dword: Vec<Fact>,
     /// The first dword whose definition patterns may read.
     first_visible: usize,
+    /// The first dword since EXEC last changed within a block.
+    first_in_same_lanes: usize,
     /// Results by the hash of their definition, each with the position of its last use.
     recent: [(Operand, u32); CACHE_ENTRIES],
 }
 
 impl Facts {
     pub fn new(capacity: usize) -> Self {
-        Facts { by_dword: Vec::with_capacity(capacity), first_visible: 0, recent: [(Operand::None, 0); CACHE_ENTRIES] }
+        Facts {
+            by_dword: Vec::with_capacity(capacity),
+            first_visible: 0,
+            first_in_same_lanes: 0,
+            recent: [(Operand::None, 0); CACHE_ENTRIES],
+        }
     }
 }
 
@@ -98,8 +110,14 @@ impl Selector<'_> {
         dword
     }
 
-    /// Hides all definitions so far, whose operands may be stale or far away in another block or under another EXEC.
+    /// Hides all definitions so far, which were computed in other lanes or another mode.
     pub(in crate::select) fn forget_definitions(&mut self) {
+        self.alu.facts.first_in_same_lanes = self.function.dwords.len();
+        self.begin_block();
+    }
+
+    /// Keeps patterns from reading the operands of earlier blocks' definitions, which may be stale or far away.
+    pub(in crate::select) fn begin_block(&mut self) {
         self.alu.facts.first_visible = self.function.dwords.len();
         self.alu.divisions.clear();
     }
@@ -108,6 +126,20 @@ impl Selector<'_> {
     pub(super) fn definition(&self, dword: Operand) -> Definition {
         let run = dword.as_run().filter(|run| run.first() >= self.alu.facts.first_visible);
         run.and_then(|run| self.alu.facts.by_dword.get(run.first())).map_or(Definition::Opaque, |fact| fact.definition)
+    }
+
+    /// The operation with a constant that made a dword in any block, if its source is a vector register. Unlike a
+    /// scalar one, that still has each lane's value after a loop.
+    #[inline]
+    pub(super) fn distant_definition(&self, dword: Operand) -> Definition {
+        match self.fact(dword).definition {
+            found @ Definition::Int(_, Operand::Run(source), Operand::Const(_))
+                if source.file() == File::Vector && source.first() >= self.alu.facts.first_in_same_lanes =>
+            {
+                found
+            }
+            _ => self.definition(dword),
+        }
     }
 
     /// The operands of `dword`, if `op` made it.

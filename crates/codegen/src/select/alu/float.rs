@@ -15,7 +15,7 @@ use crate::mir::{Inst, Operand};
 use crate::select::{Dwords, Selector};
 
 /// Indexes the opcode triples.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Precision {
     Half,
     Single,
@@ -238,7 +238,7 @@ impl Selector<'_> {
     pub(super) fn peel(&mut self, mut float: Float) -> Float {
         let (top, sign) = float.precision.sign();
         let all = sign | (sign - 1);
-        while let Definition::Int(op, source, Operand::Const(constant)) = self.definition(float.words[top]) {
+        while let Definition::Int(op, source, Operand::Const(constant)) = self.distant_definition(float.words[top]) {
             let (neg, abs) = match (op, constant.bits() as u32 & all) {
                 (IntOp::Xor, bits) if bits == sign => (true, false),
                 (IntOp::And, bits) if bits == sign - 1 => (false, true),
@@ -295,7 +295,7 @@ impl Selector<'_> {
         self.float_op(ops[sources[0].precision as usize], sources)
     }
 
-    /// The float that the arithmetic instruction `op` has put in `result`.
+    /// The float that the last instruction, the arithmetic `op`, has put in `result`.
     #[inline]
     pub(super) fn arithmetic_result(&mut self, op: Op, result: Operand) -> Float {
         let precision = match op.info().defs[0].ty {
@@ -306,6 +306,9 @@ impl Selector<'_> {
         let words = [result.dword(0), if precision == Precision::Double { result.dword(1) } else { Operand::ZERO }];
         let float = Float { words, precision, neg: false, abs: false };
         self.mark_quiet(float);
+        if precision != Precision::Double {
+            self.offer_last_instruction(result);
+        }
         float
     }
 

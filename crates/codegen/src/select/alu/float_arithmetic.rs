@@ -8,6 +8,7 @@ use super::IntOp;
 use super::elements::element_words;
 use super::facts::Definition;
 use super::float::{CEIL, FLOOR, Float, MANTISSA, MAXIMUM, MINIMUM, Precision, ROUND_EVEN, TRUNCATE};
+use super::wide::constant_words;
 use crate::mir::Operand;
 use crate::select::values::is_packed;
 use crate::select::{Dwords, Selector};
@@ -173,6 +174,7 @@ impl Selector<'_> {
         operands: [Value; 2],
     ) -> Option<()> {
         let flags = self.math_flags(value);
+        operands.into_iter().for_each(|side| self.note_quiet_phi(side));
         if self.select_packed_extreme(value, intrinsic, operands).is_some() {
             return Some(());
         }
@@ -201,11 +203,54 @@ impl Selector<'_> {
             let ordered = self.compare_floats(FloatPredicate::Ord, sources[0], sources[1]);
             return self.choose_float(ordered, extreme, extreme.constant(f64::NAN));
         }
-        let quiet = sources.map(|source| match !self.is_ieee_mode() || self.is_quiet(source) {
-            true => source,
-            false => self.apply(MAXIMUM, &[source, source]),
-        });
+        let quiet = sources.map(|source| self.quieted(source));
         self.emit_extreme(op, quiet)
+    }
+
+    /// A source for a minimum or maximum, which must ignore signalling NaNs too.
+    fn quieted(&mut self, source: Float) -> Float {
+        if !self.is_ieee_mode() || self.is_quiet(source) {
+            return source;
+        }
+        let source = self.peel(source);
+        let (plain, top) = (Float::new(&source.words, source.precision), source.precision.sign().0);
+        let definition = Definition::Quieted(plain.words, plain.precision);
+        let dword = self.recall(definition).unwrap_or_else(|| {
+            let dword = self.apply(MAXIMUM, &[plain, plain]).words[top];
+            self.record(dword, definition, self.known_bits(dword), false)
+        });
+        let tuple = dword.as_run().map_or(dword, |run| self.function.tuple_of(run.first()).into());
+        Float { words: [tuple.dword(0), if top == 1 { dword } else { Operand::ZERO }], ..source }
+    }
+
+    /// Marks a phi of constants and arithmetic results, such as a running maximum, as free of signalling NaNs.
+    fn note_quiet_phi(&mut self, value: Value) {
+        let (ir, ty) = (self.ir, self.ir.ty(value));
+        let is_quiet = |&input: &Value| match ir.opcode(input) {
+            Opcode::Float => ir.float_bits(input).is_some_and(|bits| {
+                Float::new(&constant_words(bits, 2), Precision::of(ty))
+                    .as_constant()
+                    .is_some_and(|number| !number.is_nan())
+            }),
+            Opcode::Intrinsic(
+                Intrinsic::MinNum
+                | Intrinsic::MaxNum
+                | Intrinsic::MinimumNum
+                | Intrinsic::MaximumNum
+                | Intrinsic::Fma
+                | Intrinsic::FMulAdd,
+            ) => true,
+            opcode => matches!(opcode, Opcode::FAdd | Opcode::FSub | Opcode::FMul),
+        };
+        if ir.opcode(value) == Opcode::Phi
+            && ty.is_float()
+            && ty != Type::BF16
+            && ir.operands(value).len() <= 4
+            && ir.operands(value).iter().all(is_quiet)
+        {
+            let float = self.float_element(value, 0);
+            self.mark_quiet(float);
+        }
     }
 
     /// Emits `v_min_*` or `v_max_*`, together with another that made a source.
@@ -213,6 +258,12 @@ impl Selector<'_> {
         for (inner, other) in [(left, right), (right, left)] {
             let Definition::Extreme(inner_op, first, second) = self.absorbable(inner.words[0]) else { continue };
             let [first, second] = [first, second].map(|dword| Float::new(&[dword], other.precision));
+            if (inner_op, op) == (MAXIMUM[other.precision as usize], MINIMUM[other.precision as usize])
+                && inner.is_plain()
+                && let Some(clamped) = self.compute_clamped(first, [second, other])
+            {
+                return clamped;
+            }
             let is_clamp = second.as_constant().zip(other.as_constant()).is_some_and(|(low, high)| low <= high);
             let fused = match (inner_op, op) {
                 (Op::v_min_f32, Op::v_min_f32) => Op::v_min3_f32,

@@ -37,7 +37,12 @@ impl Selector<'_> {
         let [left, right] = factors.map(|factor| self.peel(factor));
         let is_number = |factor: Float| factor.as_constant().is_some_and(|number| !number.is_nan());
         let (left, right) = if is_number(left) { (right, left) } else { (left, right) };
-        if left.neg && is_number(right) { [-left, -right] } else { [left, right] }
+        // A `double` takes two instructions to load, which its two signs should share.
+        if left.neg && is_number(right) && left.precision != Precision::Double {
+            [-left, -right]
+        } else {
+            [left, right]
+        }
     }
 
     pub(super) fn fma(&mut self, left: Float, right: Float, addend: Float) -> Float {

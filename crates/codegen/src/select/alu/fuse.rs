@@ -53,6 +53,11 @@ impl Selector<'_> {
         if let (Add | Sub, Definition::Flag(mask)) = (op, self.absorbable(right)) {
             return self.add_flag(op, left, mask);
         }
+        if op == Add
+            && let Some(dot) = self.dot_product(left, right, false)
+        {
+            return Some(dot);
+        }
         if op == Or
             && let Some(permuted) = self.fuse_bytes(left, right)
         {
@@ -111,6 +116,7 @@ impl Selector<'_> {
         }
         let Definition::Int(inner_op, first, second) = self.absorbable(inner) else { return None };
         match (inner_op, op) {
+            (Mul24, Add) => self.emit_if_free(Op::v_mad_u32_u24, [first, second, other]),
             (Mul, _) if self.adds(op, inner, other) => self.multiply_add(first, second, other),
             (Xor, Xor)
                 if [second, other].contains(&ALL_ONES) && self.target.has(Op::v_xnor_b32) && inner.is_vector() =>

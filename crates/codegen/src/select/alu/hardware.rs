@@ -84,6 +84,11 @@ impl Selector<'_> {
         let source_ty = self.ir.ty(*operands.first()?);
         let is_set = |position: usize| !self.ir.is_zero(operands[position]);
         let result = match intrinsic {
+            SSetReg | SetRounding | SetFpEnv | SetFpMode => {
+                // Nothing may be computed again under the new mode.
+                self.forget_definitions();
+                return None;
+            }
             MulI24 | MulU24 => {
                 let ops = if intrinsic == MulI24 {
                     [Op::v_mul_i32_i24, Op::v_mul_hi_i32_i24]
@@ -143,6 +148,9 @@ impl Selector<'_> {
         let sources: SmallVec<[Float; 3]> = numbers.map(|&operand| self.float_element(operand, 0)).collect();
         let first = sources[0];
         let result = match (intrinsic, op) {
+            (Intrinsic::FMed3, _) if let Some(clamped) = self.compute_clamped(first, [sources[1], sources[2]]) => {
+                clamped
+            }
             (_, Some(op)) => {
                 let result = self.emit_float(op, &sources);
                 // A median passes a signalling NaN on.

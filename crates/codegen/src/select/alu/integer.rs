@@ -47,11 +47,16 @@ impl Selector<'_> {
     /// `left op right` on integers of `bits` bits, with garbage above them.
     pub(super) fn int_element(&mut self, op: IntOp, left: &[Operand], right: &[Operand], bits: u32) -> Dwords {
         match op {
+            Add if bits <= 8
+                && let Some(dot) = self.dot_product(left[0], right[0], true) =>
+            {
+                smallvec![dot]
+            }
             Add | Sub => self.sum_words(op, left, right),
             And | Or | Xor => self.logic_words(op, left, right),
             Shl | LShr | AShr => self.shift(op, left, right[0], bits),
             Mul if bits <= 24 && !all_scalar(&[left[0], right[0]]) && self.fit_24_bits(left[0], right[0]).is_none() => {
-                smallvec![self.emit_vector(Inst::new(Op::v_mul_u32_u24, &[], &[left[0], right[0]]))]
+                smallvec![self.int(Mul24, left[0], right[0])]
             }
             Mul => self.multiply_words(left, right),
             _ => self.extreme(op, left, right, bits),
@@ -135,7 +140,7 @@ impl Selector<'_> {
                 Intrinsic::Fshl | Intrinsic::Fshr => {
                     let (low, amount) = (operand(1), operand(2));
                     let op = if intrinsic == Intrinsic::Fshl { Shl } else { LShr };
-                    selector.funnel_shift(op, [&first, &low, &amount], bits)?
+                    selector.funnel_shift(op, [&first, &low, &amount], bits)
                 }
                 Intrinsic::SCmp | Intrinsic::UCmp => {
                     let second = operand(1);

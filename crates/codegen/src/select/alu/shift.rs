@@ -62,7 +62,9 @@ impl Selector<'_> {
             // The vector unit's 64-bit shift takes as long as two 32-bit ones.
             let known = [low, high].map(|word| self.known_bits(word));
             let loses_a_dword = op != Shl && known[1].fits(amount, false);
-            if self.is_pair(words) && !loses_a_dword && low.as_u32().is_none() {
+            // A scalar funnel shift needs the pair anyway.
+            let in_registers = words.iter().all(|word| word.as_run().is_some());
+            if (self.is_pair(words) || all_scalar(words)) && in_registers && !loses_a_dword {
                 let result = self.shift_pair(op, words, Operand::imm(amount));
                 let edge = usize::from(op != Shl);
                 self.assume(result[edge], op.known_result(known[edge], KnownBits::constant(amount)));
@@ -170,28 +172,21 @@ impl Selector<'_> {
     }
 
     /// `llvm.fshl` and `llvm.fshr`.
-    pub(super) fn funnel_shift(
-        &mut self,
-        op: IntOp,
-        [high, low, amount]: [&[Operand]; 3],
-        bits: u32,
-    ) -> Option<Dwords> {
+    pub(super) fn funnel_shift(&mut self, op: IntOp, [high, low, amount]: [&[Operand]; 3], bits: u32) -> Dwords {
         if bits == 32 {
-            return Some(smallvec![self.funnel(op, high[0], low[0], amount[0])]);
+            return smallvec![self.funnel(op, high[0], low[0], amount[0])];
         }
         let amount = if bits.is_power_of_two() {
             self.int_with(And, amount[0], low_mask(bits.ilog2()))
         } else {
-            let width = super::wide::constant_words(bits.into(), amount.len());
-            self.divide(amount, &width, bits, false)?.remainder[0]
+            let amount = self.extend_words(amount, bits, false, amount.len());
+            self.small_remainder(&amount, bits)
         };
         if let (64, Some(constant)) = (bits, amount.as_u32()) {
             let down = if op == Shl { 64 - constant } else { constant };
             let words = [low[0], low[1], high[0], high[1], Operand::ZERO];
             let words = &words[down as usize / 32..];
-            return Some(
-                (0..2).map(|index| self.funnel(LShr, words[index + 1], words[index], Operand::imm(down))).collect(),
-            );
+            return (0..2).map(|index| self.funnel(LShr, words[index + 1], words[index], Operand::imm(down))).collect();
         }
         // The far operand goes one step and then `bits - 1 - amount` more, so that no shift is by the whole width.
         let low = self.extend_words(low, bits, false, low.len());
@@ -199,6 +194,6 @@ impl Selector<'_> {
         let rest = self.int(Sub, Operand::imm(bits - 1), amount);
         let (near, stepped) = (self.shift_words(op, near, amount), self.shift_words(far_op, far, Operand::imm(1)));
         let far = self.shift_words(far_op, &stepped, rest);
-        Some(self.logic_words(Or, &near, &far))
+        self.logic_words(Or, &near, &far)
     }
 }

@@ -15,7 +15,8 @@ impl Selector<'_> {
     pub(super) fn emit_vector(&mut self, mut inst: Inst) -> Operand {
         let op = inst.op().expect("a machine instruction");
         let info = op.info();
-        if matches!(info.format, Format::Vop | Format::Vopc) {
+
+        if matches!(info.format, Format::Vop | Format::Vopc) && inst.form == Form::Auto {
             if self.target.allowed_modifiers(op).op_sel() {
                 self.select_halves(&mut inst, op);
             } else if self.target.has_sdwa() && self.target.allowed_modifiers(op).sdwa() {

@@ -1,6 +1,6 @@
 //! Instructions that move data without computing: selects, `freeze`, and those on vectors and aggregates.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use wavelane_ir::{Function, IntPredicate, Type, TypeKind, Value};
 
 use super::IntOp;
@@ -9,7 +9,7 @@ use super::dword::low_mask;
 use super::elements::element_words;
 use crate::mir::Operand;
 use crate::select::values::is_packed;
-use crate::select::{Dwords, Part, Parts, Selector};
+use crate::select::{Boolean, Dwords, Part, Parts, Selector};
 
 impl Selector<'_> {
     pub(super) fn select_select(&mut self, value: Value, [condition, if_true, if_false]: [Value; 3]) -> Option<()> {
@@ -25,6 +25,11 @@ impl Selector<'_> {
             return self.map_elements(value, |selector, index| {
                 let [if_true, if_false] = [if_true, if_false].map(|side| selector.element(side, index));
                 let condition = selector.boolean_element(condition, index);
+                if ty.element_bits() == 16
+                    && let Some(chosen) = selector.choose_high_halves(condition, [if_true[0], if_false[0]])
+                {
+                    return Some(smallvec![chosen]);
+                }
                 Some(match ty.element().is_float() {
                     true => selector.choose_float_words(condition, &if_true, &if_false, ty.element()),
                     false => selector.choose_words(condition, &if_true, &if_false),
@@ -46,6 +51,17 @@ impl Selector<'_> {
         }
         self.define_parts(value, parts);
         Some(())
+    }
+
+    /// Chooses before shifting down, so that there is one shift, which the reader may absorb.
+    fn choose_high_halves(&mut self, condition: Boolean, sides: [Operand; 2]) -> Option<Operand> {
+        let [if_true, if_false] = sides.map(|side| match (side.as_u32(), self.half(side, false)) {
+            (Some(constant), _) => Some(Operand::imm(constant << 16)),
+            (None, (source, high)) => high.then_some(source),
+        });
+        let (if_true, if_false) = if_true.zip(if_false).filter(|_| sides.iter().any(|side| side.is_vector()))?;
+        let chosen = self.choose(condition, if_true, if_false);
+        Some(self.int_with(IntOp::LShr, chosen, 16))
     }
 
     /// A register has one value for all its readers, so only undefined dwords need one.

@@ -194,7 +194,7 @@ impl Selector<'_> {
     /// Sees two dwords as a product; an extension is one with 1.
     fn as_product(&self, words: &[Operand]) -> Option<Product> {
         let (low, high) = (words[0], words[1]);
-        let (factors, top) = match self.definition(low) {
+        let (factors, top) = match self.distant_definition(low) {
             Definition::Int(Mul, left, right) => ([left, right], None),
             Definition::Int(Shl, left, Operand::Const(amount)) if amount.bits() < 31 => {
                 ([left, Operand::imm(1 << amount.bits())], Some(Operand::imm(32 - amount.bits() as u32)))
@@ -207,8 +207,9 @@ impl Selector<'_> {
             let (least, most) = KnownBits::UNKNOWN.bounds(signed);
             (min >= least.into() && max <= most.into() && self.is_extension(words, signed))
                 || self.definition(high) == Definition::Int(IntOp::mul_high(signed), left, right)
-                || top
-                    .is_some_and(|top| self.definition(high) == Definition::Int(IntOp::shift_right(signed), left, top))
+                || top.is_some_and(|top| {
+                    self.distant_definition(high) == Definition::Int(IntOp::shift_right(signed), left, top)
+                })
         };
         let product =
             [false, true].into_iter().find(|&signed| is_product(signed)).map(|signed| Product { factors, signed });
