@@ -40,12 +40,11 @@ impl Program {
         }
         self.write_compilation_unit(&mut out)?;
         for (id, kernel) in self.kernels() {
-            writeln!(out, "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6")?;
-            kernel.descriptor.write_assembly(&mut out, &self.symbol(id).name, self.target, self.version)?;
+            self.write_descriptor(&mut out, id, &kernel.descriptor)?;
         }
         for (symbol, placed) in self.symbols.iter().zip(&layout.symbols) {
             match &symbol.definition {
-                Definition::Data(data) => self.write_data(&mut out, symbol, data)?,
+                Definition::Data(data) => self.write_data(&mut out, symbol, data, Part::of_data(data))?,
                 Definition::Alias(other) => {
                     write_attributes(&mut out, symbol)?;
                     writeln!(out, "\t.set {}, {}", quoted(&symbol.name), quoted(&self.symbol(*other).name))?;
@@ -94,8 +93,21 @@ impl Program {
         Ok(writeln!(out, ".Lfunc_end{number}:\n\t.size {name}, .Lfunc_end{number}-{name}")?)
     }
 
-    fn write_data(&self, out: &mut String, symbol: &Symbol, data: &Data) -> Result<()> {
-        let (name, part) = (quoted(&symbol.name), Part::of_data(data));
+    fn write_descriptor(&self, out: &mut String, id: SymbolId, descriptor: &KernelDescriptor) -> Result<()> {
+        let kernel = self.symbol(id);
+        if !kernel.name.contains(['"', '\\']) {
+            return Ok(descriptor.write_assembly(out, &kernel.name, self.target, self.version)?);
+        }
+        // `.amdhsa_kernel` does not undo escapes in its name, so this descriptor is written as data.
+        if kernel.visibility == Visibility::Default {
+            writeln!(out, "\t.protected {}", quoted(&kernel.name))?;
+        }
+        let symbol = Symbol { name: format!("{}.kd", kernel.name), definition: Definition::Undefined, ..*kernel };
+        self.write_data(out, &symbol, &descriptor.to_data(self.target, id)?, Part::ReadOnly)
+    }
+
+    fn write_data(&self, out: &mut String, symbol: &Symbol, data: &Data, part: Part) -> Result<()> {
+        let name = quoted(&symbol.name);
         let flags = if part == Part::ReadOnly { "a" } else { "aw" };
         let kind = if part == Part::Zeroed { "nobits" } else { "progbits" };
         writeln!(out, "\n\t.section {},\"{flags}\",@{kind}", part.name())?;
@@ -180,7 +192,7 @@ fn write_bytes(out: &mut String, bytes: &[u8], start: u64, end: u64) -> fmt::Res
 
 impl KernelDescriptor {
     pub(super) fn write_assembly(&self, out: &mut String, name: &str, target: Target, version: u8) -> fmt::Result {
-        writeln!(out, "\t.amdhsa_kernel {}", quoted(name))?;
+        writeln!(out, "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6\n\t.amdhsa_kernel {}", quoted(name))?;
         for (directive, value) in self.directives(target, version) {
             writeln!(out, "\t\t.amdhsa_{directive} {value}")?;
         }

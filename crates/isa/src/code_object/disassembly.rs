@@ -20,7 +20,6 @@ impl CodeObject {
             self.write_function(&mut out, function, number, &lines)?;
         }
         for kernel in &self.kernels {
-            writeln!(out, "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6")?;
             kernel.descriptor.write_assembly(&mut out, &kernel.name, self.target, self.version)?;
         }
         Ok(out)

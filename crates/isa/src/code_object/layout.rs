@@ -225,18 +225,15 @@ impl<'a> Layout<'a> {
             self.define(index, Part::Text, offset, size, elf::STT_FUNC);
             let Some(kernel) = &function.kernel else { continue };
 
-            let position = KernelDescriptor::ENTRY_OFFSET_POSITION as u32;
-            let entry =
-                Relocation { offset: position, kind: RelocationKind::Rel64, symbol: id, addend: position.into() };
-            let bytes = KernelDescriptor { entry_offset: 0, ..kernel.descriptor }.to_bytes(program.target)?;
-            let offset = self.append(Part::ReadOnly, &bytes, bytes.len() as u64, 64, &[entry])?;
+            let data = kernel.descriptor.to_data(program.target, id)?;
+            let offset = self.append(Part::ReadOnly, &data.bytes, data.size, data.alignment, &data.relocations)?;
             let kernel = &mut self.symbols[index];
             let descriptor = Placed { name: format!("{}.kd", kernel.name).into(), ..kernel.clone() };
             if kernel.visibility == Visibility::Default {
                 kernel.visibility = Visibility::Protected;
             }
             self.symbols.push(descriptor);
-            self.define(self.symbols.len() - 1, Part::ReadOnly, offset, bytes.len() as u64, elf::STT_OBJECT);
+            self.define(self.symbols.len() - 1, Part::ReadOnly, offset, data.size, elf::STT_OBJECT);
         }
         let text = &mut self.sections[Part::Text as usize];
         text.alignment = text.alignment.max(4);
@@ -268,6 +265,16 @@ impl EndPadding {
             Generation::Gfx10 => Some(EndPadding { alignment: 64, dwords: 48, word: S_CODE_END }),
             _ => target.is_cdna().then_some(EndPadding { alignment: 64, dwords: 256, word: S_NOP }),
         }
+    }
+}
+
+impl KernelDescriptor {
+    /// The descriptor as a variable whose entry offset leads to `kernel`.
+    pub(super) fn to_data(self, target: Target, kernel: SymbolId) -> Result<Data> {
+        let offset = Self::ENTRY_OFFSET_POSITION as u32;
+        let entry = Relocation { offset, kind: RelocationKind::Rel64, symbol: kernel, addend: offset.into() };
+        let bytes = KernelDescriptor { entry_offset: 0, ..self }.to_bytes(target)?.into();
+        Ok(Data { bytes, size: Self::SIZE as u64, alignment: 64, writable: false, relocations: vec![entry] })
     }
 }
 

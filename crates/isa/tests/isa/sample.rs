@@ -72,6 +72,9 @@ pub fn program(target: Target) -> Program {
     program.add(Symbol::protected("zeros", Definition::Data(Data { alignment: 1 << 13, ..data(&[], 1 << 16, true) })));
     program.add(global("unused", Definition::Undefined));
     program.add(Symbol::protected("other_name", Definition::Alias(SymbolId(3))));
+    let mut plain = addressing(target, &[], "s_endpgm");
+    plain.kernel = Some(Box::new(Kernel::new(target, "s 1", descriptor, KernelMetadata::default())));
+    program.add(Symbol::protected("s 1", Definition::Function(plain)));
     program
 }
 
@@ -87,11 +90,13 @@ pub fn assert_is_program(target: Target, file: &[u8]) {
     let variable = |name: &str| object.variables.iter().find(|variable| variable.name == name).unwrap().address;
     let computed = |code: u64| (code + 4).wrapping_add(dword(code + 8) | dword(code + 16) << 32);
 
-    let (kernel, written) = (object.kernel(KERNEL).unwrap(), program.kernels().next().unwrap().1);
-    assert_eq!(kernel.target, target);
-    assert_eq!(kernel.metadata.as_ref(), Some(&written.metadata));
-    let descriptor = KernelDescriptor { entry_offset: kernel.descriptor.entry_offset, ..written.descriptor };
-    assert_eq!(kernel.descriptor_bytes, descriptor.to_bytes(target).unwrap());
+    for (id, written) in program.kernels() {
+        let kernel = object.kernel(&program.symbol(id).name).unwrap();
+        assert_eq!((kernel.target, kernel.metadata.as_ref()), (target, Some(&written.metadata)));
+        let descriptor = KernelDescriptor { entry_offset: kernel.descriptor.entry_offset, ..written.descriptor };
+        assert_eq!(kernel.descriptor_bytes, descriptor.to_bytes(target).unwrap());
+    }
+    let kernel = object.kernel(KERNEL).unwrap();
     assert_eq!((kernel.entry % 256, kernel.descriptor_address % 64, variable("zeros") % (1 << 13)), (0, 0, 0));
 
     let helper = computed(kernel.entry);
