@@ -48,6 +48,9 @@ pub struct Arguments {
     /// Where the shrunk programs go, as file tests [default: target/fuzz]
     #[arg(long, value_name = "FOLDER")]
     out: Option<PathBuf>,
+    /// Only name the seeds that fail
+    #[arg(long)]
+    no_shrink: bool,
     /// Print the programs instead of running them
     #[arg(long)]
     print: bool,
@@ -98,7 +101,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
             let run = |seed| Some((seed, fuzzer.run(&fuzzer.program(seed)).err()?));
             for (seed, error) in seeds.into_par_iter().filter_map(run).collect::<Vec<_>>() {
                 let mut case = format!("--gpu {gpu} --seed {seed}");
-                if (0..SHRUNK_PER_CAUSE).any(|turn| shrunk.insert((cause(&error), turn))) {
+                if !arguments.no_shrink && (0..SHRUNK_PER_CAUSE).any(|turn| shrunk.insert((cause(&error), turn))) {
                     let path = folder.join(format!("{gpu}-{seed}.ll"));
                     fs::create_dir_all(&folder)?;
                     fs::write(&path, fuzzer.shrink(seed, &error))?;

@@ -85,7 +85,16 @@ pub(super) fn run(
         let spare = limits.vector_registers.saturating_sub(vgprs.next_multiple_of(4)).min(Target::ADDRESSABLE_VGPRS);
         slots.in_agprs = spare.saturating_sub(agprs).min(slots.vector);
     }
-    Ok(Allocation { registers, sgprs, vgprs, agprs: agprs + slots.in_agprs, uses_vcc, whole_wave, spills: slots })
+    Ok(Allocation {
+        registers,
+        sgprs,
+        vgprs,
+        agprs: agprs + slots.in_agprs,
+        uses_vcc,
+        demand: File::ALL.map(|file| live.peak(file)),
+        whole_wave,
+        spills: slots,
+    })
 }
 
 impl<'a> Assigner<'a> {

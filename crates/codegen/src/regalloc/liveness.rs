@@ -4,16 +4,12 @@
 //! and one after each instruction. A dword occupies
 //! the gaps from its definition up to its last use, so a result can take the register of a source that dies.
 
-use std::ops::Range;
-
 use wavelane_isa::OpFlags;
 
+use super::extend::Extender;
 use super::loops::Loops;
 use crate::mir::{DwordFlags, File, Function, Opcode, Operand, Run};
 
-/// Exact liveness may visit this many blocks per instruction. After that, a dword is taken to be live from its first
-/// definition to its last use, loops included, which keeps the time linear when thousands are live across thousands.
-const VISITS_PER_INSTRUCTION: usize = 64;
 const NONE: u32 = u32::MAX;
 /// How far the point after a block's first instruction is from the block's start.
 pub(super) const FIRST_INSTRUCTION: u32 = 2;
@@ -78,12 +74,15 @@ struct DwordLife {
     /// Its range of `Liveness::segments` otherwise. During the scan, `first` is its latest piece.
     first: u32,
     count: u32,
+    /// The block of `only`.
+    block: u32,
 }
 
 /// A segment within one block, of a dword that has others.
 #[derive(Clone, Copy)]
 struct Piece {
     segment: Segment,
+    block: u32,
     previous: u32,
 }
 
@@ -109,7 +108,7 @@ pub(crate) struct Liveness {
 
 impl Liveness {
     pub fn new(function: &Function, graph: &Graph) -> Self {
-        let unseen = DwordLife { only: Segment::default(), first: NONE, count: 0 };
+        let unseen = DwordLife { only: Segment::default(), first: NONE, count: 0, block: 0 };
         let (block_starts, segments, moves, calls, demands, peaks, peaks_across_calls) = Default::default();
         let mut live = Liveness {
             block_starts,
@@ -130,7 +129,7 @@ impl Liveness {
             let first = live.segments.len();
             extender.extend(
                 dword,
-                std::iter::once(life.only).chain(earlier.map(|piece| piece.segment)),
+                std::iter::once((life.only, life.block)).chain(earlier.map(|piece| (piece.segment, piece.block))),
                 &mut live.segments,
             );
             (life.first, life.count) = (first as u32, (live.segments.len() - first) as u32);
@@ -181,7 +180,7 @@ impl Liveness {
     /// Finds the segments within blocks. Returns the earlier ones of the dwords that have several, and those dwords.
     fn scan(&mut self, function: &Function) -> (Vec<Piece>, Vec<u32>) {
         let (mut pieces, mut global) = (Vec::new(), Vec::new());
-        let mut begin = |life: &mut DwordLife, dword: usize, segment: Segment, is_live_in: bool| {
+        let mut begin = |life: &mut DwordLife, dword: usize, segment: Segment, block: u32, is_live_in: bool| {
             if life.count == 0 && (is_live_in || life.only.end != 0) {
                 life.count = 1;
                 global.push(dword as u32);
@@ -189,15 +188,16 @@ impl Liveness {
             if life.only.end != 0 {
                 pieces.push(Piece {
                     segment: Segment { end: life.only.end.min(segment.start), ..life.only },
+                    block: life.block,
                     previous: life.first,
                 });
                 life.first = pieces.len() as u32 - 1;
             }
-            life.only = segment;
+            (life.only, life.block) = (segment, block);
         };
         let is_variable = |dword: usize| function.dwords[dword].flags.contains(DwordFlags::VARIABLE);
         let mut point = 0;
-        for block in &function.blocks {
+        for (block, index) in function.blocks.iter().zip(0..) {
             let block_start = point;
             self.block_starts.push(block_start);
             point += 1;
@@ -209,7 +209,7 @@ impl Liveness {
                         life.only.end = point;
                     } else {
                         let value = if is_variable(dword) { dword as u32 } else { life.only.value };
-                        begin(life, dword, Segment { start: block_start, end: point, value }, true);
+                        begin(life, dword, Segment { start: block_start, end: point, value }, index, true);
                     }
                 }
                 let mut copied = None;
@@ -226,7 +226,7 @@ impl Liveness {
                 for run in inst.defined_runs() {
                     for (offset, dword) in run.dwords().enumerate() {
                         let value = copied.map_or(dword as u32, |first| self.lives[first + offset].only.value);
-                        begin(&mut self.lives[dword], dword, Segment { start, end: point + 1, value }, false);
+                        begin(&mut self.lives[dword], dword, Segment { start, end: point + 1, value }, index, false);
                     }
                 }
             }
@@ -260,110 +260,6 @@ impl Liveness {
             }
             self.peaks = higher(self.peaks, peak);
             self.demands.push(BlockDemand { peak, at_end: demand });
-        }
-    }
-}
-
-/// Extends a dword's segments from its uses back to its definitions.
-struct Extender<'a> {
-    function: &'a Function,
-    graph: &'a Graph,
-    block_starts: &'a [u32],
-    /// Where a block starts on the thread CFG: it takes in the blocks of mask code before it, so that ranges stay whole.
-    thread_starts: Vec<u32>,
-    /// For each block, the last dword that it defines or has live at its start, and the last that is live at its end.
-    stops: Vec<u32>,
-    live_out: Vec<u32>,
-    pieces: Vec<(Segment, u32)>,
-    stack: Vec<u32>,
-    budget: usize,
-}
-
-impl<'a> Extender<'a> {
-    fn new(function: &'a Function, graph: &'a Graph, block_starts: &'a [u32]) -> Self {
-        let mut start = 0;
-        let thread_starts = function.blocks.iter().zip(&block_starts[1..]).map(|(block, &end)| {
-            if block.thread_successors.is_empty() { start } else { std::mem::replace(&mut start, end) }
-        });
-        let unmarked = vec![NONE; function.blocks.len()];
-        let budget = block_starts[function.blocks.len()] as usize * VISITS_PER_INSTRUCTION;
-        Extender {
-            function,
-            graph,
-            block_starts,
-            thread_starts: thread_starts.collect(),
-            stops: unmarked.clone(),
-            live_out: unmarked,
-            pieces: Vec::new(),
-            stack: Vec::new(),
-            budget,
-        }
-    }
-
-    /// `pieces` come last first.
-    fn extend(&mut self, dword: u32, pieces: impl Iterator<Item = Segment>, segments: &mut Vec<Segment>) {
-        let data = self.function.dwords[dword as usize];
-        let starts = self.block_starts;
-        self.pieces.clear();
-        self.pieces
-            .extend(pieces.map(|piece| (piece, starts.partition_point(|&start| start <= piece.start) as u32 - 1)));
-        self.pieces.reverse();
-        let ((first, first_block), (last, last_block)) = (self.pieces[0], self.pieces[self.pieces.len() - 1]);
-        let value = if data.flags.contains(DwordFlags::VARIABLE) { dword } else { first.value };
-        let is_defined = first.start != starts[first_block as usize];
-        let outer_loop = self.graph.loops.outermost_from(last_block, first_block + u32::from(is_defined));
-        let blocks = first_block..outer_loop.as_ref().map_or(last_block, |blocks| *blocks.end()) + 1;
-        let Some(budget) = self.budget.checked_sub(blocks.len()) else {
-            let end = outer_loop.map_or(last.end, |_| starts[blocks.end as usize]);
-            return segments.push(Segment { start: first.start, end, value });
-        };
-        self.budget = budget;
-        let on_wave = data.file.lives_on_wave_cfg();
-        self.mark_live_out(dword, on_wave, &blocks);
-
-        let own = segments.len();
-        let mut pieces = self.pieces.iter().peekable();
-        for block in blocks {
-            let (start, end) = (starts[block as usize], starts[block as usize + 1]);
-            let entry = if on_wave { start } else { self.thread_starts[block as usize] };
-            let is_live_out = self.live_out[block as usize] == dword;
-            let mut add = |segment: Segment| match segments[own..].last_mut() {
-                Some(last) if last.end >= segment.start && last.value == segment.value => last.end = segment.end,
-                _ if segment.start < segment.end => segments.push(segment),
-                _ => {}
-            };
-            if is_live_out && pieces.peek().is_none_or(|piece| piece.1 != block) {
-                add(Segment { start: entry, end, value });
-            }
-            while let Some(&(piece, _)) = pieces.next_if(|piece| piece.1 == block) {
-                let is_last = pieces.peek().is_none_or(|piece| piece.1 != block);
-                add(Segment {
-                    start: if piece.start == start { entry } else { piece.start },
-                    end: if is_last && is_live_out { end } else { piece.end },
-                    ..piece
-                });
-            }
-        }
-    }
-
-    /// Blocks before the first mention are left out: a path from there has skipped every definition, so no lane on it
-    /// reads the dword.
-    fn mark_live_out(&mut self, dword: u32, on_wave: bool, blocks: &Range<u32>) {
-        for &(piece, block) in &self.pieces {
-            self.stops[block as usize] = dword;
-            if piece.start == self.block_starts[block as usize] {
-                self.stack.push(block);
-            }
-        }
-        while let Some(block) = self.stack.pop() {
-            for &predecessor in
-                self.graph.predecessors(block, on_wave).iter().filter(|predecessor| blocks.contains(predecessor))
-            {
-                self.live_out[predecessor as usize] = dword;
-                if std::mem::replace(&mut self.stops[predecessor as usize], dword) != dword {
-                    self.stack.push(predecessor);
-                }
-            }
         }
     }
 }

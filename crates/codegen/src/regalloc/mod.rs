@@ -14,6 +14,7 @@
 mod assign;
 mod check;
 mod coalesce;
+mod extend;
 mod limits;
 mod liveness;
 mod loops;
@@ -41,6 +42,8 @@ pub(crate) struct Allocation {
     pub vgprs: u32,
     pub agprs: u32,
     pub uses_vcc: bool,
+    /// The most dwords of each file that are live at once.
+    demand: [u32; File::ALL.len()],
     /// The VGPRs whose inactive lanes change: those of [`File::WholeWave`], then those that hold spilled SGPRs.
     pub whole_wave: Vec<Reg>,
     pub spills: spill::Slots,
@@ -68,6 +71,8 @@ impl Allocation {
             for operand in insts.flat_map(|inst| inst.defs.iter_mut().chain(&mut inst.srcs)) {
                 *operand = operand.as_run().map_or(*operand, |run| Operand::Reg(self.range(run)));
             }
+            let [sgprs, vgprs, ..] = self.demand;
+            writeln!(f, "; {} SGPRs and {} VGPRs hold at most {sgprs} and {vgprs} dwords", self.sgprs, self.vgprs)?;
             write!(f, "{assigned}")
         })
     }

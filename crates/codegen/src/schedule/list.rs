@@ -10,6 +10,9 @@ use super::dependences::{Dependences, is_boundary};
 use crate::mir::{File, Function, Inst, Marks, Opcode, Run};
 use crate::regalloc::Liveness;
 
+/// The time of an instruction that has its place.
+const PLACED: u32 = u32::MAX;
+
 /// Which dwords are live below the instructions still to be placed.
 struct Demand<'a> {
     live: &'a Liveness,
@@ -73,9 +76,14 @@ pub(super) struct Scheduler<'a> {
     waiting: [BinaryHeap<Reverse<(u32, Reverse<u32>)>>; 2],
     /// ...and those that do not wait, by whether they free VGPRs, change nothing, or need more.
     available: [BinaryHeap<u32>; 3],
+    /// Those that need more once again: the most modest first, and of those the latest to become available. Taking them in
+    /// this order finishes one computation before it starts the next.
+    modest: BinaryHeap<(Reverse<i32>, u32, u32)>,
     /// The block's new order, last instruction first.
     order: Vec<u32>,
     spare: Vec<Inst>,
+    /// The block needs more registers than the budget in its present order.
+    may_run_short: bool,
 }
 
 impl<'a> Scheduler<'a> {
@@ -89,8 +97,19 @@ impl<'a> Scheduler<'a> {
             peak: 0,
         };
         let dependences = Dependences::new(function, live.moves.iter().map(|copy| (copy.to, copy.from)));
-        let (times, waiting, available, order, spare) = Default::default();
-        Scheduler { demand, dependences, scalar_budget: scalar_budget as i32, times, waiting, available, order, spare }
+        let (times, waiting, available, modest, order, spare) = Default::default();
+        Scheduler {
+            demand,
+            dependences,
+            scalar_budget: scalar_budget as i32,
+            times,
+            waiting,
+            available,
+            modest,
+            order,
+            spare,
+            may_run_short: false,
+        }
     }
 
     /// Returns the most VGPRs that the block then has live; `old_peak` is that figure for its present order.
@@ -106,6 +125,7 @@ impl<'a> Scheduler<'a> {
         // A result that nothing reads is live at the last point if the last instruction defines it; that does no harm.
         demand.peak = demand.vgprs();
         self.order.clear();
+        self.may_run_short = old_peak > budget;
         let (mut end, mut scc_live) = (insts.len(), false);
         while end > 0 {
             let is_glued = insts.get(end).is_some_and(|next| next.marks.contains(Marks::GLUED));
@@ -136,6 +156,7 @@ impl<'a> Scheduler<'a> {
     }
 
     fn place_region(&mut self, region: &[Inst], start: u32, budget: i32) {
+        self.modest.clear();
         self.times.clear();
         self.times.resize(region.len(), 0);
         for index in 0..region.len() as u32 {
@@ -148,6 +169,7 @@ impl<'a> Scheduler<'a> {
             let inst = &region[index as usize];
             self.demand.pass(inst);
             self.order.push(start + index);
+            self.times[index as usize] = PLACED;
             // A copy within one file usually vanishes: it takes no time, and its source must wait for its readers.
             let vanishes = inst.opcode == Opcode::Define
                 || (inst.opcode == Opcode::Copy && inst.defs[0].file() == inst.srcs[0].file());
@@ -170,7 +192,11 @@ impl<'a> Scheduler<'a> {
 
     #[inline]
     fn make_available(&mut self, region: &[Inst], index: u32) {
-        self.available[(self.demand.change(&region[index as usize]).signum() + 1) as usize].push(index);
+        let change = self.demand.change(&region[index as usize]);
+        self.available[(change.signum() + 1) as usize].push(index);
+        if change > 0 && self.may_run_short {
+            self.modest.push((Reverse(change), self.order.len() as u32, index));
+        }
     }
 
     #[inline]
@@ -186,6 +212,9 @@ impl<'a> Scheduler<'a> {
         if let Some(index) = frees.pop() {
             return Some(index);
         }
+        while needs.peek().is_some_and(|&index| self.times[index as usize] == PLACED) {
+            needs.pop();
+        }
         let index_of = |Reverse((_, Reverse(index))): Reverse<(u32, Reverse<u32>)>| index;
         let next = if neutral.peek() > needs.peek() { &mut *neutral } else { &mut *needs };
         let growth = next.peek().map_or(0, |&index| self.demand.change(&region[index as usize]));
@@ -196,6 +225,11 @@ impl<'a> Scheduler<'a> {
                 .map(index_of)
                 .or_else(|| neutral.pop())
                 .or_else(|| others.pop().map(index_of))
+                .or_else(|| {
+                    std::iter::from_fn(|| self.modest.pop())
+                        .map(|(.., index)| index)
+                        .find(|&index| self.times[index as usize] != PLACED)
+                })
                 .or_else(|| needs.pop());
         }
         let scalars_are_short = self.demand.counts[File::Scalar as usize] > self.scalar_budget;

@@ -6,13 +6,13 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wavelane_ir::{EntityRef, Opcode as IrOpcode, Value};
+use wavelane_ir::{EntityRef, Opcode as IrOpcode, Type, Value};
 use wavelane_isa::Op;
 
 use super::boolean::Test;
 use super::values::Span;
 use super::{Boolean, Dwords, Part, Parts, Selector};
-use crate::analysis::{Cycle, Layout, Node};
+use crate::analysis::{Cycle, Layout, Node, Uniformity};
 use crate::mir::{File, Inst, LaneBool, LaneMaskKind, Marks, Opcode, Operand, Run};
 use crate::wave::{Previous, merge_lanes};
 
@@ -27,10 +27,20 @@ pub(super) struct Phis {
 }
 
 impl Phis {
-    pub fn new(ir: &wavelane_ir::Function, layout: &Layout) -> Self {
+    pub fn new(ir: &wavelane_ir::Function, layout: &Layout, uniformity: &Uniformity) -> Self {
         let mut inputs = Vec::new();
-        for &phi in layout.blocks().flat_map(|(_, block)| ir.phis(block)) {
-            inputs.extend(ir.phi_incoming(phi).filter_map(|(from, input)| Some((layout.node_of(from)?, phi, input))));
+        for (node, block) in layout.blocks() {
+            for &phi in ir.phis(block) {
+                let first = inputs.len();
+                inputs
+                    .extend(ir.phi_incoming(phi).filter_map(|(from, input)| Some((layout.node_of(from)?, phi, input))));
+                if uniformity.is_divergent(phi)
+                    && let Some(default) = default_input(ir, layout, node, &inputs[first..])
+                {
+                    inputs.extract_if(first.., |&mut (.., input)| input == default).for_each(drop);
+                    inputs.push((layout.anchor(node), phi, default));
+                }
+            }
         }
         inputs.sort_by_key(|&(from, ..)| from);
         inputs.reverse();
@@ -41,6 +51,29 @@ impl Phis {
             accumulators: FxHashMap::default(),
         }
     }
+}
+
+/// A constant that is better written once at the dominator of `node` than in each predecessor that gives it.
+fn default_input(
+    ir: &wavelane_ir::Function,
+    layout: &Layout,
+    node: Node,
+    inputs: &[(Node, Value, Value)],
+) -> Option<Value> {
+    let depth = |node: Node| layout.cycle(layout.cycle_of(node)).depth;
+    let is_number = |input: Value| ir.constant_bits(input).is_some() && ir.ty(input) != Type::I1;
+    let &(deepest, _, default) =
+        inputs.iter().filter(|&&(.., input)| is_number(input)).max_by_key(|&&(from, ..)| depth(from))?;
+    let givers = || inputs.iter().filter(|&&(.., input)| input == default).map(|&(from, ..)| from);
+    let last_giver = givers().max()?;
+    // A predecessor that branches writes its input for lanes that go elsewhere too, and they may still need the default.
+    let spoils = |from: Node| {
+        layout.edges(from).len() > 1 && (from < last_giver || layout.cycle_of(from) != layout.cycle_of(node))
+    };
+    let is_safe = layout.cycle_of(layout.anchor(node)) == layout.cycle_of(node)
+        && layout.cycle_headed_by(node).is_none()
+        && !inputs.iter().any(|&(from, _, input)| input != default && spoils(from));
+    (is_safe && (depth(deepest) > depth(node) || givers().count() > 1)).then_some(default)
 }
 
 /// The work that a block does for its successors' phis.
@@ -89,7 +122,11 @@ impl Selector<'_> {
         let from_vector_unit =
             (!ty.is_aggregate() && ty.element().is_float() && !(self.target.has_scalar_float() && ty.bits() == 32))
                 || input.iter().any(|part| matches!(part, Part::Dword(dword) if dword.is_vector()));
-        let file = if self.is_uniform(phi) && !from_vector_unit { File::Scalar } else { File::Vector };
+        let file = if self.is_uniform(phi) && !from_vector_unit && !self.counts_for_lanes(phi) {
+            File::Scalar
+        } else {
+            File::Vector
+        };
         let mut parts = Parts::new();
         self.push_filled(ty, Operand::Undef, &mut parts);
         let mut index = 0;
@@ -112,6 +149,19 @@ impl Selector<'_> {
         let span = self.values.add(parts.iter().copied());
         self.phis.variables.insert(phi, span);
         parts
+    }
+
+    /// Whether a uniform phi and its next value matter only to single lanes, some of them after a divergent exit. Counting
+    /// on the scalar unit would then take a copy in every iteration.
+    fn counts_for_lanes(&self, phi: Value) -> bool {
+        let uniformity = self.uniformity;
+        let mut uniform_users = uniformity.users(phi).filter(|&user| self.is_uniform(user));
+        let (Some(next), None) = (uniform_users.next(), uniform_users.next()) else { return false };
+        (uniformity.escapes(phi)
+            || uniformity.escapes(next)
+            || uniformity.users(next).any(|user| user != phi && self.ir.opcode(user) == IrOpcode::Phi))
+            && self.ir.opcode(next) == IrOpcode::Add
+            && uniformity.users(next).all(|user| user == phi || !self.is_uniform(user))
     }
 
     pub(super) fn select_branch(&mut self, terminator: Value) -> bool {
@@ -201,8 +251,11 @@ impl Selector<'_> {
             .push(self.lanes(input).into_inst(Opcode::Contribute, &[variable.into()]).with_offset(join.index() as i32));
     }
 
-    /// In an enter or latch node, hands the lane booleans collected there to the header.
-    pub(super) fn forward_lane_phis(&mut self) {
+    /// In an enter or latch node: hands the lane booleans collected there to the header, and writes default inputs.
+    pub(super) fn serve_phis(&mut self) {
+        for (variable, dwords) in &self.outgoing().copies {
+            self.copy_dwords_into(*variable, dwords);
+        }
         for (variable, accumulator) in self.phis.collected.remove(&self.node).unwrap_or_default() {
             self.copy_into(variable, accumulator.into());
         }

@@ -66,7 +66,7 @@ pub(crate) fn run(
         origin: Inst::NO_ORIGIN,
         values: values::Values::new(ir),
         copies: emit::CopyCache::new(),
-        phis: control::Phis::new(ir, layout),
+        phis: control::Phis::new(ir, layout, uniformity),
         alu: alu::State::new(ir),
         system: system::State::default(),
     };
@@ -98,7 +98,7 @@ impl Selector<'_> {
                     self.select_value(value)?;
                 }
             }
-            NodeKind::Enter(_) | NodeKind::Latch(_) => self.forward_lane_phis(),
+            NodeKind::Enter(_) | NodeKind::Latch(_) => self.serve_phis(),
             NodeKind::Exit => self.select_exit()?,
         }
         let depth = self.layout.cycle(self.layout.cycle_of(node)).depth;

@@ -39,7 +39,6 @@ struct Use {
 pub(super) struct Evictions {
     dwords: Vec<DwordState>,
     uses: Vec<Use>,
-    pub any_constant: bool,
 }
 
 impl Evictions {
@@ -172,7 +171,7 @@ fn collect_uses(function: &Function, live: &Liveness, file: File) -> Evictions {
             }
         }
     }
-    Evictions { dwords, uses, any_constant: false }
+    Evictions { dwords, uses }
 }
 
 impl Sweep<'_> {
@@ -310,6 +309,5 @@ impl Sweep<'_> {
             None => point + 1,
         };
         state.evicted_from = state.evicted_from.min(from);
-        self.result.any_constant |= state.constant.is_some();
     }
 }

@@ -9,8 +9,7 @@ mod rewrite;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
-
+use super::coalesce::{Bundles, Chain};
 use super::liveness::{Graph, Liveness};
 use crate::mir::{self, File, Function};
 
@@ -50,27 +49,33 @@ pub(super) fn run(
     let slot_count = if file == File::Scalar { &mut slots.scalar } else { &mut slots.vector };
     let places = assign_slots(function, live, &evictions, slot_count);
     rewrite::run(function, live, &evictions, &places);
-    if evictions.any_constant {
-        mir::remove_dead_code(function);
-    }
+    mir::remove_dead_code(function);
 }
 
-/// Gives consecutive slots to each run of stored dwords within a tuple, and takes them back after its last use.
-fn assign_slots(
-    function: &Function,
-    live: &Liveness,
-    evictions: &choose::Evictions,
-    slot_count: &mut u32,
-) -> FxHashMap<usize, u32> {
-    let stored: Vec<usize> = (0..function.dwords.len()).filter(|&dword| evictions.is_stored(dword)).collect();
-    let runs = stored.chunk_by(|&left, &right| right == left + 1 && function.dwords[right].offset > 0).map(|run| {
-        let segments = || run.iter().flat_map(|&dword| live.segments(dword));
-        (segments().map(|segment| segment.start).min(), segments().map(|segment| segment.end).max(), run)
-    });
-    let mut runs: Vec<_> = runs.collect();
+/// Gives the stored dwords their slots, and takes each back after its last use. Dwords that could share a register share
+/// a slot, so that a spilled phi needs no code; those that would be in consecutive registers get consecutive slots.
+fn assign_slots(function: &Function, live: &Liveness, evictions: &choose::Evictions, slot_count: &mut u32) -> Vec<u32> {
+    let bundles = Bundles::new(function, live, Default::default());
+    let mut is_stored = vec![false; function.dwords.len()];
+    (0..is_stored.len())
+        .filter(|&dword| evictions.is_stored(dword))
+        .for_each(|dword| is_stored[bundles.slot_of(dword) as usize] = true);
+    let mut runs = Vec::new();
+    for first in (0..is_stored.len() as u32)
+        .filter(|&slot| bundles.is_first(slot) && (is_stored[slot as usize] || !bundles.is_last(slot)))
+    {
+        for run in bundles.chain(first).0.split(|&slot| !is_stored[slot as usize]).filter(|run| !run.is_empty()) {
+            let segments = || run.iter().flat_map(|&slot| bundles.segments(slot));
+            runs.push((
+                segments().map(|segment| segment.start).min(),
+                segments().map(|segment| segment.end).max(),
+                Chain::from_slice(run),
+            ));
+        }
+    }
     runs.sort_unstable();
     let mut released: [BinaryHeap<_>; mir::Run::MAX_COUNT as usize] = Default::default();
-    let mut places = FxHashMap::default();
+    let mut places = vec![0; is_stored.len()];
     for (start, end, run) in runs {
         let same_size = &mut released[run.len() - 1];
         let first = match same_size.peek() {
@@ -78,7 +83,7 @@ fn assign_slots(
             _ => std::mem::replace(slot_count, *slot_count + run.len() as u32),
         };
         same_size.push(Reverse((end, first)));
-        places.extend(run.iter().copied().zip(first..));
+        run.iter().zip(first..).for_each(|(&slot, place)| places[slot as usize] = place);
     }
-    places
+    (0..places.len()).map(|dword| places[bundles.slot_of(dword) as usize]).collect()
 }

@@ -9,14 +9,14 @@ use crate::mir::{DwordFlags, Function, Inst, Marks, Opcode, Operand, Run};
 struct Rewriter<'a> {
     function: &'a mut Function,
     evictions: &'a Evictions,
-    slots: &'a FxHashMap<usize, u32>,
+    slots: &'a [u32],
     /// The dword that holds an evicted one in the current block.
     copies: FxHashMap<usize, usize>,
     insts: Vec<Inst>,
     origin: u32,
 }
 
-pub(super) fn run(function: &mut Function, live: &Liveness, evictions: &Evictions, slots: &FxHashMap<usize, u32>) {
+pub(super) fn run(function: &mut Function, live: &Liveness, evictions: &Evictions, slots: &[u32]) {
     let mut rewriter = Rewriter {
         function,
         evictions,
@@ -70,7 +70,7 @@ impl Rewriter<'_> {
         }
         self.insts.push(inst);
         for (run, written) in original.defined_runs().zip(inst.defined_runs()) {
-            self.store(run, written, original.opcode != Opcode::Define);
+            self.store(run, written, &original);
         }
     }
 
@@ -109,7 +109,7 @@ impl Rewriter<'_> {
                 (Some(holder), _) => self.push(Inst::copy(to, Run::new(run.file(), holder, 1))),
                 (None, Some(constant)) => self.push(Inst::copy(to, Operand::imm(constant))),
                 (None, None) => {
-                    self.push(Inst::new(Opcode::Reload, &[to.into()], &[]).with_offset(self.slots[&dword] as i32))
+                    self.push(Inst::new(Opcode::Reload, &[to.into()], &[]).with_offset(self.slots[dword] as i32))
                 }
             }
             if self.evictions.is_gone_at(dword, point) {
@@ -120,7 +120,7 @@ impl Rewriter<'_> {
     }
 
     /// Brings `run` up to date after an instruction has put its value in `written`.
-    fn store(&mut self, run: Run, written: Run, is_defined: bool) {
+    fn store(&mut self, run: Run, written: Run, original: &Inst) {
         for (dword, offset) in run.dwords().zip(0..) {
             let from = written.dword(offset);
             if self.evictions.is_evicted(dword) {
@@ -128,8 +128,14 @@ impl Rewriter<'_> {
             } else if written != run {
                 self.push(Inst::copy(run.dword(offset), from));
             }
-            if self.evictions.is_stored(dword) && is_defined {
-                self.push(Inst::new(Opcode::Spill, &[], &[from.into()]).with_offset(self.slots[&dword] as i32));
+            let source = original.srcs[0]
+                .as_run()
+                .filter(|source| original.opcode == Opcode::Copy && source.file() == run.file());
+            let shares_slot =
+                |source: usize| self.evictions.is_stored(source) && self.slots[source] == self.slots[dword];
+            let is_in_slot = source.is_some_and(|source| shares_slot(source.first() + usize::from(offset)));
+            if self.evictions.is_stored(dword) && original.opcode != Opcode::Define && !is_in_slot {
+                self.push(Inst::new(Opcode::Spill, &[], &[from.into()]).with_offset(self.slots[dword] as i32));
             }
         }
     }

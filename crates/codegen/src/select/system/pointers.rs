@@ -54,7 +54,11 @@ impl Selector<'_> {
             self.function.fixups.push(Fixup { kind, symbol: symbol_number(self.context.module, symbol), addend: 0 });
             self.push(Inst::new(op, &[sum.dword(index as u8).into()], &[halves[index], fixup]).marked(Marks::GLUED));
         }
-        let address = if is_indirect { self.emit_inst(CONSTANT_TABLE.apply(Inst::new(Op::s_load_b64, &[], &[sum.into()])))[0] } else { sum.into() };
+        let address = if is_indirect {
+            self.emit_inst(CONSTANT_TABLE.apply(Inst::new(Op::s_load_b64, &[], &[sum.into()])))[0]
+        } else {
+            sum.into()
+        };
         self.system.symbols.insert(symbol, (self.node, address));
         address
     }

@@ -38,7 +38,8 @@ struct Statement {
 impl Statement {
     /// The registers that it names or clobbers and that the allocator would otherwise hand out.
     fn named_registers(&self, target: wavelane_isa::Target) -> Vec<Reg> {
-        let fixed = self.shapes.iter().filter_map(|&shape| if let Shape::Fixed(range) = shape { Some(range) } else { None });
+        let fixed =
+            self.shapes.iter().filter_map(|&shape| if let Shape::Fixed(range) = shape { Some(range) } else { None });
         let mut ranges: Vec<RegRange> = fixed.chain(self.constraints.clobbers.iter().copied()).collect();
         for TemplateInst { inst, operands } in self.insts.iter() {
             let own = inst.defs.iter().chain(&inst.srcs).zip(operands).filter(|(_, number)| number.is_none());
@@ -60,7 +61,9 @@ fn is_allocatable(register: Reg) -> bool {
 
 impl Selector<'_> {
     pub(super) fn select_inline_asm(&mut self, call: Value) -> Result<(), Error> {
-        let statement = self.read_statement(call).map_err(|problem| self.error(call, format_args!("in inline assembly: {problem}")))?;
+        let statement = self
+            .read_statement(call)
+            .map_err(|problem| self.error(call, format_args!("in inline assembly: {problem}")))?;
         let Statement { constraints, shapes, insts, .. } = &statement;
         let named = statement.named_registers(self.target);
         let is_lone = insts.len() <= 1 && named.is_empty() && !constraints.has_early_clobber;
@@ -69,13 +72,21 @@ impl Selector<'_> {
             let place = if let Shape::Same(output) = shapes[index] { output } else { index };
             inputs[place] = self.operand_dwords(argument, shapes[place]);
         }
-        let operands: SmallVec<[Operand; 6]> = (0..shapes.len()).map(|index| self.place_operand(&statement, index, &inputs[index], is_lone)).collect();
-        let mut held: Vec<Operand> = named.iter().map(|&register| self.hold_register(register, shapes, &inputs)).collect();
+        let operands: SmallVec<[Operand; 6]> =
+            (0..shapes.len()).map(|index| self.place_operand(&statement, index, &inputs[index], is_lone)).collect();
+        let mut held: Vec<Operand> =
+            named.iter().map(|&register| self.hold_register(register, shapes, &inputs)).collect();
         held.extend(operands.iter().filter(|_| !is_lone || insts.is_empty()));
         held.retain(|operand| operand.as_run().is_some());
 
         let marks = match is_lone {
-            true if statement.is_ordered || insts.iter().any(|inst| inst.inst.info().accesses_memory() || inst.inst.info().reads.contains(wavelane_isa::Implicit::M0)) => Marks::ORDERED,
+            true if statement.is_ordered
+                || insts.iter().any(|inst| {
+                    inst.inst.info().accesses_memory() || inst.inst.info().reads.contains(wavelane_isa::Implicit::M0)
+                }) =>
+            {
+                Marks::ORDERED
+            }
             true => Marks::empty(),
             false => Marks::BARRIER | Marks::GLUED | Marks::ORDERED,
         };
@@ -94,10 +105,13 @@ impl Selector<'_> {
         let (module, ty) = (self.context.module, self.ir.ty(call));
         let Some(Callee::InlineAsm(id)) = self.ir.callee(call) else { return Err("there is no text".to_owned()) };
         let assembly = &module.inline_asm[id];
-        let constraints = Constraints::parse(self.target, &assembly.constraints).map_err(|item| format!("the constraint `{}` is not supported", item.escape_debug()))?;
+        let constraints = Constraints::parse(self.target, &assembly.constraints)
+            .map_err(|item| format!("the constraint `{}` is not supported", item.escape_debug()))?;
         let mut types: SmallVec<[Type; 6]> = match ty {
             Type::VOID => SmallVec::new(),
-            _ if ty.is_aggregate() => (0..module.types.member_count(ty).min(MAX_OPERANDS as u64 + 1)).map(|index| module.types.member_type(ty, index)).collect(),
+            _ if ty.is_aggregate() => (0..module.types.member_count(ty).min(MAX_OPERANDS as u64 + 1))
+                .map(|index| module.types.member_type(ty, index))
+                .collect(),
             _ => SmallVec::from_elem(ty, 1),
         };
         let output_count = types.len();
@@ -112,14 +126,28 @@ impl Selector<'_> {
         for (index, (&constraint, &ty)) in constraints.operands.iter().zip(&types).enumerate() {
             let argument = index.checked_sub(output_count).map(|index| self.ir.operand(call, index));
             let shape = self.shape_of(constraint, ty, argument).filter(|&shape| !matches!(shape, Shape::Same(output) if types[output].bits().div_ceil(32) != ty.bits().div_ceil(32)));
-            shapes.push(shape.ok_or_else(|| format!("operand {index}, of type `{}`, does not fit its constraint", module.types.display(ty)))?);
+            shapes.push(shape.ok_or_else(|| {
+                format!("operand {index}, of type `{}`, does not fit its constraint", module.types.display(ty))
+            })?);
         }
         let key = (assembly.text.clone(), shapes.clone());
         let insts = match self.system.templates.0.get(&key) {
             Some(known) => known.clone(),
-            None => self.system.templates.0.entry(key).or_insert(template::parse(self.target, &assembly.text, &shapes)?.into()).clone(),
+            None => self
+                .system
+                .templates
+                .0
+                .entry(key)
+                .or_insert(template::parse(self.target, &assembly.text, &shapes)?.into())
+                .clone(),
         };
-        Ok(Statement { is_ordered: assembly.has_side_effects || constraints.clobbers_memory, constraints, shapes, types, insts })
+        Ok(Statement {
+            is_ordered: assembly.has_side_effects || constraints.clobbers_memory,
+            constraints,
+            shapes,
+            types,
+            insts,
+        })
     }
 
     fn shape_of(&self, constraint: Constraint, ty: Type, argument: Option<Value>) -> Option<Shape> {
@@ -129,9 +157,14 @@ impl Selector<'_> {
         };
         Some(match constraint {
             Constraint::File(file) => Shape::Virtual(file, dwords(file)?),
-            Constraint::Registers(range) => Shape::Fixed(RegRange::new(range.first, dwords(File::of(range.first)).filter(|&count| count <= range.count)?)),
+            Constraint::Registers(range) => Shape::Fixed(RegRange::new(
+                range.first,
+                dwords(File::of(range.first)).filter(|&count| count <= range.count)?,
+            )),
             Constraint::Tied(output) => Shape::Same(output),
-            Constraint::Immediate => Shape::Number(self.ir.signed_int_value(argument?).or(self.ir.constant_bits(argument?).map(u64::cast_signed))?),
+            Constraint::Immediate => Shape::Number(
+                self.ir.signed_int_value(argument?).or(self.ir.constant_bits(argument?).map(u64::cast_signed))?,
+            ),
         })
     }
 
@@ -150,15 +183,24 @@ impl Selector<'_> {
     /// The virtual registers of an operand, filled with `input`.
     fn place_operand(&mut self, statement: &Statement, index: usize, input: &[Operand], is_lone: bool) -> Operand {
         let Shape::Virtual(file, count) = statement.shapes[index] else { return Operand::None };
-        let places = |range: std::ops::Range<usize>| statement.insts.iter().any(|inst| inst.operands[range.clone()].contains(&Some(index)));
-        let (is_written, is_read) = (places(0..2), places(2..6) || statement.insts.iter().any(|inst| inst.inst.merges_into_destination(self.target)));
+        let places = |range: std::ops::Range<usize>| {
+            statement.insts.iter().any(|inst| inst.operands[range.clone()].contains(&Some(index)))
+        };
+        let (is_written, is_read) = (
+            places(0..2),
+            places(2..6) || statement.insts.iter().any(|inst| inst.inst.merges_into_destination(self.target)),
+        );
         if is_lone && !is_written && !input.is_empty() {
             return self.join_in(file, input).into();
         }
         if is_lone && is_written && !is_read && input.is_empty() {
             return self.function.tuple(file, count).into();
         }
-        let tuple = self.function.tuple_with(file, count, if is_lone { DwordFlags::VARIABLE } else { DwordFlags::VARIABLE | DwordFlags::PINNED });
+        let tuple = self.function.tuple_with(
+            file,
+            count,
+            if is_lone { DwordFlags::VARIABLE } else { DwordFlags::VARIABLE | DwordFlags::PINNED },
+        );
         if input.is_empty() {
             self.copy_into(tuple, Operand::Undef);
         }
@@ -169,7 +211,9 @@ impl Selector<'_> {
     /// Takes a named register from the allocator, and fills it if it is an input.
     fn hold_register(&mut self, register: Reg, shapes: &[Shape], inputs: &[Dwords]) -> Operand {
         let input = shapes.iter().zip(inputs).find_map(|(&shape, input)| match shape {
-            Shape::Fixed(range) if range.contains(register) => input.get(register.index() - range.first.index()).copied(),
+            Shape::Fixed(range) if range.contains(register) => {
+                input.get(register.index() - range.first.index()).copied()
+            }
             _ => None,
         });
         if !is_allocatable(register) {
@@ -197,19 +241,26 @@ impl Selector<'_> {
 
     fn define_outputs(&mut self, call: Value, statement: &Statement, operands: &[Operand]) {
         let outputs = &statement.shapes[..statement.constraints.output_count];
-        let fixed: Vec<RegRange> = outputs.iter().filter_map(|&shape| if let Shape::Fixed(range) = shape { Some(range) } else { None }).collect();
+        let fixed: Vec<RegRange> = outputs
+            .iter()
+            .filter_map(|&shape| if let Shape::Fixed(range) = shape { Some(range) } else { None })
+            .collect();
         let allocatable: Vec<RegRange> = fixed.iter().copied().filter(|range| is_allocatable(range.first)).collect();
         let mut received = self.receive(&allocatable).into_iter();
         let mut parts = Parts::new();
         for ((&shape, &ty), &operand) in outputs.iter().zip(&statement.types).zip(operands) {
             let holder = match shape {
-                Shape::Fixed(range) if !is_allocatable(range.first) => self.move_to(File::Scalar, Operand::Reg(range), range.count).as_run(),
+                Shape::Fixed(range) if !is_allocatable(range.first) => {
+                    self.move_to(File::Scalar, Operand::Reg(range), range.count).as_run()
+                }
                 Shape::Fixed(_) => received.next(),
                 _ => operand.as_run(),
             };
             let mut result = holder.expect("an output is in registers");
             if self.function.flags(result).contains(DwordFlags::PINNED) || result.file() == File::Accumulator {
-                let copy = self.function.tuple(if result.file() == File::Scalar { File::Scalar } else { File::Vector }, result.count());
+                let copy = self
+                    .function
+                    .tuple(if result.file() == File::Scalar { File::Scalar } else { File::Vector }, result.count());
                 self.copy_into(copy, result.into());
                 result = copy;
             }

@@ -33,16 +33,22 @@ pub(super) struct TemplateInst {
 
 pub(super) fn parse(target: Target, text: &str, shapes: &[Shape]) -> Result<Vec<TemplateInst>, String> {
     let [first, second] = [0, SHIFT].map(|shift| stand_ins(shapes, shift));
-    let parse = |registers| Assembly::parse(target, &substitute(text, shapes, registers)?).map_err(|error| error.message().to_owned());
+    let parse = |registers| {
+        Assembly::parse(target, &substitute(text, shapes, registers)?).map_err(|error| error.message().to_owned())
+    };
     let (insts, others) = (parse(&first)?.insts, parse(&second)?.insts);
-    if let Some(branch) = insts.iter().find(|inst| inst.info().is(OpFlags::BRANCH | OpFlags::CALL) || inst.op == isa::Op::s_setpc_b64) {
+    if let Some(branch) =
+        insts.iter().find(|inst| inst.info().is(OpFlags::BRANCH | OpFlags::CALL) || inst.op == isa::Op::s_setpc_b64)
+    {
         return Err(format!("`{}` is not supported: control flow must be written in IR", target.mnemonic(branch.op)));
     }
     let template = insts.into_iter().zip(others).map(|(inst, other)| {
         let mut operands = [None; 6];
         let pairs = inst.defs.iter().chain(&inst.srcs).zip(other.defs.iter().chain(&other.srcs));
         for (number, (own, _)) in operands.iter_mut().zip(pairs).filter(|(_, (own, other))| own != other) {
-            *number = Some(first.iter().position(|&range| range == own.as_reg()).ok_or("an operand is used as part of another")?);
+            *number = Some(
+                first.iter().position(|&range| range == own.as_reg()).ok_or("an operand is used as part of another")?,
+            );
         }
         Ok(TemplateInst { inst, operands })
     });
