@@ -73,6 +73,9 @@ impl Selector<'_> {
     }
 
     fn any_lane(&mut self, Ballot(bits): Ballot) -> Boolean {
+        if bits == Operand::ZERO {
+            return Boolean::Constant(false);
+        }
         let definition = self.insts.iter().rev().take(16).find(|inst| inst.defs.contains(&bits));
         let test = match definition.and_then(|inst| inst.info()) {
             Some(info) if info.unit() == wavelane_isa::Unit::Valu => Test::Vector(bits),

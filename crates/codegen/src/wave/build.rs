@@ -175,7 +175,7 @@ impl<'a> Builder<'a> {
     fn add_block(&mut self, node: Node, insts: Vec<Inst>, targets: &[Node]) -> usize {
         let index = self.function.blocks.len();
         self.unresolved.extend((0..targets.len()).map(|position| (index, position)));
-        self.jumps.extend(targets.iter().filter(|&&target| target > node.next()).map(|&target| Reverse(target)));
+        self.jumps.extend(targets.iter().filter(|&&target| target > node).map(|&target| Reverse(target)));
         let wave_successors = targets.iter().map(|target| target.index() as u32).collect();
         let depth = self.layout.cycle(self.layout.cycle_of(node)).depth;
         self.function.blocks.push(Block { insts, depth, wave_successors, thread_successors: SmallVec::new() });
