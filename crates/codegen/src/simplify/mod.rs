@@ -240,8 +240,10 @@ impl Passes<'_> {
         if merging::merge_accesses(context, function, &estimate) || rewrote || self.has_dead_code {
             dead_code::remove(function);
         }
-        if let Some(layout) = layout.filter(|_| plans.any_in_cycle) {
-            loops::hoist_invariants(function, &layout, graph);
+        // What was computed alike in separate arms of a loop meets before it.
+        if layout.is_some_and(|layout| plans.any_in_cycle && loops::hoist_invariants(function, &layout, graph)) {
+            *graph = Graph::new(function);
+            combine::run(context, function, graph, Combiner::visit_lightly);
         }
     }
 }

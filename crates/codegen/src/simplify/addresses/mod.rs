@@ -18,6 +18,8 @@ use crate::analysis::{Bounds, DivergenceEstimate, Layout};
 
 /// How many pointer additions are followed back from an access.
 const MAX_STEPS: usize = 4;
+/// How many accesses must share a shape that takes more arithmetic: in 32 bits, and in 64.
+const MIN_SHARERS: [u32; 2] = [2, 4];
 /// A term's class is twice the depth of the loop that defines it, and this if it is divergent.
 const DIVERGENT: u32 = 1;
 /// The class of the terms that make up the 32-bit offset from a scalar base.
@@ -61,7 +63,7 @@ impl Plans {
         let (mut plans, mut pointers) = (Vec::new(), Vec::new());
         for pointer in all_instructions(function).filter_map(|access| function.pointer_operand(access)) {
             if std::mem::replace(&mut positions[pointer.index()], UNCHANGED) == UNSEEN
-                && let Some(plan) = planner.plan(pointer)
+                && let Some(plan) = planner.plan(pointer, true)
             {
                 plans.push(plan);
                 pointers.push(pointer);
@@ -69,12 +71,17 @@ impl Plans {
         }
         let mut sharers: FxHashMap<&Shape, u32> = FxHashMap::default();
         plans.iter().filter(|plan| plan.needs_sharing).for_each(|plan| *sharers.entry(&plan.shape).or_default() += 1);
+        let is_wide = |plan: &Plan| function.ty(plan.shape.base).bits() == 64;
+        let pays = |plan: &Plan| !plan.needs_sharing || sharers[&plan.shape] >= MIN_SHARERS[usize::from(is_wide(plan))];
+        let verdicts: Vec<bool> = plans.iter().map(pays).collect();
         let mut any_in_cycle = false;
-        for (position, (plan, pointer)) in (0..).zip(plans.iter().zip(pointers)) {
-            if !plan.needs_sharing || sharers[&plan.shape] > 1 {
-                positions[pointer.index()] = position;
-                any_in_cycle |= planner.depths.get(pointer.index()).is_some_and(|&depth| depth > 0);
+        for (position, (pointer, pays)) in pointers.into_iter().zip(verdicts).enumerate() {
+            if !pays {
+                let Some(modest) = planner.plan(pointer, false) else { continue };
+                plans[position] = modest;
             }
+            positions[pointer.index()] = position as u32;
+            any_in_cycle |= planner.depths.get(pointer.index()).is_some_and(|&depth| depth > 0);
         }
         Self { plans, positions, any_in_cycle }
     }
@@ -105,7 +112,7 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn plan(&mut self, pointer: Value) -> Option<Plan> {
+    fn plan(&mut self, pointer: Value, may_spread: bool) -> Option<Plan> {
         let function = self.function;
         let (mut base, mut offsets, mut is_in_bounds) = (pointer, SmallVec::<[Value; MAX_STEPS]>::new(), true);
         while function.opcode(base) == Opcode::PtrAdd && offsets.len() < MAX_STEPS {
@@ -117,13 +124,13 @@ impl Planner<'_> {
             return None;
         }
         match function.ty(pointer).address_space()? {
-            AddressSpace::GLOBAL | AddressSpace::CONSTANT => {
-                self.with_scalar_base(pointer, base, &offsets).or_else(|| self.with_constant_last(base, &offsets))
-            }
-            AddressSpace::LOCAL => self.with_constant_last(base, &offsets),
+            AddressSpace::GLOBAL | AddressSpace::CONSTANT => self
+                .with_scalar_base(pointer, base, &offsets)
+                .or_else(|| self.with_constant_last(base, &offsets, may_spread)),
+            AddressSpace::LOCAL => self.with_constant_last(base, &offsets, may_spread),
             // The hardware checks these addresses before it adds the constant, so the rest must be in bounds too.
             AddressSpace::PRIVATE | AddressSpace::FLAT if is_in_bounds => {
-                let plan = self.with_constant_last(base, &offsets)?;
+                let plan = self.with_constant_last(base, &offsets, may_spread)?;
                 let stays_inside =
                     plan.constant >= 0 && largest_sum(&plan.shape.terms).is_some_and(|sum| sum <= i32::MAX as u64);
                 stays_inside.then_some(Plan { flags: Flags::INBOUNDS | Flags::NUSW | Flags::NUW, ..plan })
@@ -133,11 +140,12 @@ impl Planner<'_> {
     }
 
     /// Keeps the steps as they are, less their constants.
-    fn with_constant_last(&mut self, base: Value, offsets: &[Value]) -> Option<Plan> {
+    fn with_constant_last(&mut self, base: Value, offsets: &[Value], may_spread: bool) -> Option<Plan> {
         let mut splitter = Splitter {
             function: self.function,
             bounds: &mut self.bounds,
             classify: |_| 0,
+            may_spread,
             terms: Terms::new(),
             constant: 0,
         };
@@ -171,8 +179,14 @@ impl Planner<'_> {
         let classify = |value: Value| {
             2 * depths.get(value.index()).copied().unwrap_or(0) + u32::from(estimate.is_divergent(value))
         };
-        let mut splitter =
-            Splitter { function: self.function, bounds: &mut self.bounds, classify, terms: Terms::new(), constant: 0 };
+        let mut splitter = Splitter {
+            function: self.function,
+            bounds: &mut self.bounds,
+            classify,
+            may_spread: true,
+            terms: Terms::new(),
+            constant: 0,
+        };
         // Uniform terms that the original adds in one step with divergent ones.
         let mut mixed = SmallVec::<[Value; 4]>::new();
         for &offset in offsets {

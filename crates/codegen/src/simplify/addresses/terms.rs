@@ -78,6 +78,8 @@ pub(super) struct Splitter<'a, 'b, Classify> {
     pub function: &'a Function,
     pub bounds: &'a mut Bounds<'b>,
     pub classify: Classify,
+    /// Whether one offset may become several terms.
+    pub may_spread: bool,
     pub terms: Terms,
     pub constant: i64,
 }
@@ -150,10 +152,12 @@ impl<Classify: Fn(Value) -> u32> Splitter<'_, '_, Classify> {
                 self.add(right, inner, if opcode == Opcode::Sub { scale.wrapping_neg() } else { scale }, depth);
                 let is_useful = self.constant != constant
                     || self.terms[count..].windows(2).any(|pair| pair[0].class != pair[1].class);
-                if !is_useful {
+                let is_kept = is_useful && (self.may_spread || self.terms.len() <= count + 1);
+                if !is_kept {
                     self.terms.truncate(count);
+                    self.constant = constant;
                 }
-                return is_useful;
+                return is_kept;
             }
         };
         let (count, constant) = (self.terms.len(), self.constant);

@@ -65,8 +65,18 @@ impl Combiner<'_> {
         let (ty, operand) = (self.function.ty(negation), self.function.operand(negation, 0));
         match self.function.float_bits(operand) {
             Some(bits) => Some(self.function.const_float(ty, bits ^ 1 << (ty.bits() - 1))),
-            None => (self.function.opcode(operand) == Opcode::FNeg).then(|| self.function.operand(operand, 0)),
+            None if self.function.opcode(operand) == Opcode::Select => {
+                let &[condition, if_true, if_false] = self.function.operands(operand) else { return None };
+                let operands = [condition, self.negated(if_true)?, self.negated(if_false)?];
+                Some(self.build(Opcode::Select, ty, &operands, self.function.flags(operand)))
+            }
+            None => self.negated(operand),
         }
+    }
+
+    /// What `value` is the negation of.
+    fn negated(&self, value: Value) -> Option<Value> {
+        (self.function.opcode(value) == Opcode::FNeg).then(|| self.function.operand(value, 0))
     }
 
     pub(super) fn float_comparison(&mut self, comparison: Value, predicate: FloatPredicate) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! The algebra of scalar integers and pointer offsets. Constants end up on the right.
 
-use wavelane_ir::{Flags, Opcode, Type, Value};
+use wavelane_ir::{Flags, Intrinsic, Opcode, Type, Value};
 
 use super::Combiner;
 use super::constants::{all_ones, evaluate, sign_extend};
@@ -24,7 +24,10 @@ impl Combiner<'_> {
                 .or_else(|| self.cheaper_operation(instruction, left, constant))
                 .or_else(|| self.merge_constants(instruction, left, constant)),
             (Some(constant), None) if opcode == Opcode::Sub => self.subtraction_from(constant, right),
-            _ => self.cancel(opcode, ty, left, right).or_else(|| self.gated_product(opcode, left, right)),
+            _ => self
+                .cancel(opcode, ty, left, right)
+                .or_else(|| self.gated_product(opcode, left, right))
+                .or_else(|| self.rotation(opcode, left, right)),
         }
     }
 
@@ -53,6 +56,10 @@ impl Combiner<'_> {
         Some(match self.function.opcode(instruction) {
             Opcode::Sub => self.with_constant(Opcode::Add, left, constant.wrapping_neg(), signed_promise),
             Opcode::Mul if is_power => self.with_constant(Opcode::Shl, left, log, flags & Flags::NUW | signed_promise),
+            Opcode::Mul if constant == all_ones(width) => {
+                let zero = self.int(self.function.ty(left), 0);
+                self.binary(Opcode::Sub, zero, left, flags & Flags::NSW)
+            }
             Opcode::UDiv if is_power => self.with_constant(Opcode::LShr, left, log, flags),
             Opcode::URem if is_power => self.with_constant(Opcode::And, left, constant - 1, Flags::empty()),
             Opcode::SDiv if is_power && !is_sign_bit && flags.contains(Flags::EXACT) => {
@@ -130,11 +137,30 @@ impl Combiner<'_> {
         Some(self.build(Opcode::Select, ty, &[condition, other, zero], Flags::empty()))
     }
 
+    /// Two shifts of one dword that together rotate it.
+    fn rotation(&mut self, opcode: Opcode, left: Value, right: Value) -> Option<Value> {
+        let shifts = |up, down| self.match_constant(up, Opcode::Shl).zip(self.match_constant(down, Opcode::LShr));
+        let ((source, amount), (other, rest)) = shifts(left, right).or_else(|| shifts(right, left))?;
+        let is_rotation = matches!(opcode, Opcode::Add | Opcode::Or | Opcode::Xor)
+            && (source, self.function.ty(source)) == (other, Type::I32)
+            && amount + rest == 32;
+        is_rotation.then(|| {
+            let amount = self.int(Type::I32, amount);
+            self.build(Opcode::Intrinsic(Intrinsic::Fshl), Type::I32, &[source, source, amount], Flags::empty())
+        })
+    }
+
     /// Operands that undo each other.
     fn cancel(&mut self, opcode: Opcode, ty: Type, left: Value, right: Value) -> Option<Value> {
         match opcode {
             Opcode::And | Opcode::Or if left == right => Some(left),
             Opcode::Sub | Opcode::Xor if left == right => Some(self.function.const_zero(ty)),
+            Opcode::Add
+                if self.function.opcode(right) == Opcode::Sub
+                    && self.function.is_zero(self.function.operand(right, 0)) =>
+            {
+                Some(self.binary(Opcode::Sub, left, self.function.operand(right, 1), Flags::empty()))
+            }
             Opcode::Sub if self.function.opcode(left) == Opcode::Add => match self.pair(left) {
                 (first, second) if second == right => Some(first),
                 (first, second) if first == right => Some(second),

@@ -139,8 +139,7 @@ impl<'a> Combiner<'a> {
         let data = &self.function[instruction];
         let is_candidate = match data.opcode {
             Opcode::PtrAdd | Opcode::Phi | Opcode::CondBr | Opcode::Intrinsic(Intrinsic::WavefrontSize) => true,
-            Opcode::Shl | Opcode::Mul => true,
-            Opcode::Add => data.ty == Type::I32,
+            Opcode::Shl | Opcode::Mul | Opcode::Add => true,
             Opcode::SExt | Opcode::ZExt => data.ty == Type::I64,
             Opcode::Select => data.ty == Type::I1,
             _ => false,

@@ -8,7 +8,7 @@ use crate::analysis::{Cycle, Layout, Node};
 use crate::simplify::combine::is_pure;
 use crate::simplify::graph::{Graph, MAX_CYCLE_DEPTH, MAX_SEARCHED_EDGES};
 
-/// Returns whether it added blocks.
+/// Returns whether anything moved. It may add blocks.
 pub(in crate::simplify) fn hoist_invariants(function: &mut Function, layout: &Layout, graph: &Graph) -> bool {
     let all_cycles = std::iter::once(Cycle::FUNCTION).chain(layout.cycles());
     let loops: Vec<Option<Loop>> = all_cycles
@@ -42,12 +42,12 @@ pub(in crate::simplify) fn hoist_invariants(function: &mut Function, layout: &La
         });
         *function.instructions_mut(block) = instructions;
     }
-    let block_count = function.block_count();
+    let any_moved = hoisted.iter().any(|instructions| !instructions.is_empty());
     for (found, instructions) in loops.into_iter().zip(hoisted).filter(|(_, instructions)| !instructions.is_empty()) {
         let Some(Loop { entry, header, .. }) = found else { continue };
         let preheader = if function.successors(entry).len() == 1 { entry } else { function.split_edge(entry, header) };
         let mut cursor = function.insert_before_terminator(preheader);
         instructions.into_iter().for_each(|instruction| _ = cursor.place(instruction));
     }
-    function.block_count() > block_count
+    any_moved
 }
