@@ -1,5 +1,6 @@
 //! Development tasks: `cargo xtask --help`. Each has a file or folder with an `Arguments` struct and a `main`.
 
+mod abi;
 mod audit;
 mod bench;
 mod comgr;
@@ -53,6 +54,8 @@ enum Task {
     Comgr(comgr::Arguments),
     /// Generate a suite's inputs, if they are not in the cache, and list them
     Inputs(support::suites::Arguments),
+    /// Compare the memory model, descriptors and calling convention with llc's
+    Abi(abi::Arguments),
     /// Compare our uniformity analysis with that of opt
     Uniformity(uniformity::Arguments),
 }
@@ -75,6 +78,7 @@ fn main() -> anyhow::Result<()> {
         Task::Objects(arguments) => objects::main(arguments),
         Task::Comgr(arguments) => comgr::main(arguments),
         Task::Inputs(arguments) => support::suites::main(arguments),
+        Task::Abi(arguments) => abi::main(arguments),
         Task::Uniformity(arguments) => uniformity::main(arguments),
     }
 }

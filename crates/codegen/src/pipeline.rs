@@ -102,7 +102,8 @@ impl Pipeline<'_> {
         let context = self.context;
         let (mut function, uses) = self.timed(Stage::Select, || {
             let mut function = select::run(&context, plan, ir, layout, uniformity)?;
-            let uses = mir::remove_dead_code(&mut function);
+            let mut uses = mir::remove_dead_code(&mut function);
+            select::fusion::run(&mut function, &mut uses);
             select::hoist_invariants(&mut function, layout);
             Ok((function, uses))
         })?;

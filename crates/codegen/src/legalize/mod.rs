@@ -67,6 +67,7 @@ impl Facts<'_> {
     #[inline]
     fn choose(&self, function: &Function, instruction: Value, may_merge_atomics: bool) -> Option<Expansion> {
         match function.opcode(instruction) {
+            _ if waterfall::applies_to_access(self, function, instruction) => Some(waterfall::expand),
             Opcode::AtomicRmw(_) if may_merge_atomics && uniform_atomics::applies(self, function, instruction) => {
                 Some(uniform_atomics::expand)
             }

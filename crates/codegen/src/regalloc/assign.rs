@@ -13,7 +13,7 @@ use super::limits::{Limits, is_callee_saved};
 use super::liveness::{Liveness, Segment};
 use super::occupancy::Occupancy;
 use super::spill::Slots;
-use crate::mir::{DwordFlags, File, Function, Inst, Run};
+use crate::mir::{DwordFlags, File, Function, Inst, Opcode, Run};
 
 const UNASSIGNED: u16 = u16::MAX;
 const VCC: usize = Reg::VCC_LO.index();
@@ -188,9 +188,14 @@ impl<'a> Assigner<'a> {
             return self.place_bundle(slot);
         }
         // A multiply-add into its addend has a shorter encoding, which can also be half of a dual issue.
-        if let (Some(Op::v_fma_f32 | Op::v_fma_f16), Some(addend)) = (inst.op(), inst.srcs[2].as_run())
-            && addend.file() == run.file()
-            && self.try_hint(run.first(), self.number_of(addend.first()).into())
+        let preferred = match inst.opcode {
+            Opcode::Machine(Op::v_fma_f32 | Op::v_fma_f16) => inst.srcs[2].as_run(),
+            Opcode::Copy => inst.srcs[0].as_run(),
+            _ => None,
+        };
+        if let Some(preferred) = preferred
+            && preferred.file() == run.file()
+            && self.try_hint(run.first(), self.number_of(preferred.first()).into())
         {
             return Ok(());
         }

@@ -9,6 +9,7 @@ mod ballot;
 mod boolean;
 mod control;
 mod emit;
+pub(crate) mod fusion;
 mod hoist;
 mod system;
 mod values;

@@ -63,7 +63,7 @@ impl Builder {
 /// Whether `suffix` can be how LLVM mangles an overloaded type.
 fn is_type_suffix(suffix: &str) -> bool {
     let rest = ["bf", "i", "f", "v", "p", "a"].iter().find_map(|prefix| suffix.strip_prefix(prefix));
-    rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit())) || suffix.starts_with("sl_")
+    rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit())) || suffix.starts_with("sl_") || suffix == "ptr"
 }
 
 /// The builtin called `name`, which has no suffix for overloaded types.

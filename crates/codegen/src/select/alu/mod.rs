@@ -37,6 +37,7 @@ use super::{Part, Selector};
 use crate::mir::Operand;
 use float_arithmetic::{Arithmetic, Term};
 
+pub(super) use bytes::Byte;
 pub(super) use dword::IntOp;
 
 pub(super) struct State {

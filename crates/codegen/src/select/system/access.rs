@@ -1,15 +1,15 @@
 //! Loads and stores: cuts a value of any type and alignment into the pieces that instructions can move.
 
-use wavelane_ir::{AddressSpace, Align, Error, Intrinsic, MemoryAccess, MemoryFlags, Opcode, Symbol, Type, Value};
+use wavelane_ir::{AddressSpace, Align, Error, MemoryAccess, Opcode, Type, Value};
 use wavelane_isa::{Cache, Format, Op, OpFlags};
 
 use super::address::Address;
 use super::memory_model::Direction;
-use super::opcodes::{Piece, load_op, scalar_load_op, store_op};
+use super::opcodes::{Piece, load_op, store_op};
 use crate::analysis::KnownBits;
 use crate::mir::{File, Inst, Marks, Operand, Run};
 use crate::module::Inputs;
-use crate::select::alu::IntOp;
+use crate::select::alu::{Byte, IntOp};
 use crate::select::{Dwords, Part, Selector};
 
 /// The most dwords of one load that get consecutive registers.
@@ -76,87 +76,7 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// The scalar cache does not see vector stores, so it serves only memory that nothing has written.
-    fn select_scalar_load(&mut self, load: Value, pointer: Value, access: MemoryAccess) -> bool {
-        let space = self.ir.ty(pointer).address_space();
-        let is_constant = matches!(space, Some(AddressSpace::CONSTANT | AddressSpace::CONSTANT_32BIT));
-        let is_unwritten = space == Some(AddressSpace::GLOBAL)
-            && access.flags.intersects(MemoryFlags::INVARIANT | MemoryFlags::NO_CLOBBER);
-        if !is_constant && !is_unwritten {
-            return false;
-        }
-        let bytes = self.context.module.types.store_size(self.ir.ty(load));
-        let (mut base, mut offset) = self
-            .split_offset(pointer, (space == Some(AddressSpace::CONSTANT_32BIT)).then_some(wavelane_ir::Flags::NUW));
-        let is_input = self.is_input_pointer(base);
-        let mut marks = if is_input { Marks::ALWAYS_VALID } else { Marks::empty() };
-        marks.set(Marks::INVARIANT, is_constant || access.flags.contains(MemoryFlags::INVARIANT));
-        let is_aligned_variable = matches!(self.ir.symbol(base), Some(Symbol::Variable(id)) if self.context.module.globals[id].align.bytes() >= 4);
-        if !is_input && !is_aligned_variable {
-            if access.align.bytes() < 4 || (!bytes.is_multiple_of(4) && !is_constant) {
-                return self.select_narrow_scalar_load(load, (base, offset), access.align, marks);
-            }
-            if offset % 4 != 0 {
-                (base, offset) = (pointer, 0);
-            }
-        }
-        let skipped = offset.rem_euclid(4) as u64;
-        let address = match self.offset_in_arguments(base) {
-            Some(start) => {
-                Address::scalar(self.input(Inputs::KERNARG_POINTER), (offset & !3).wrapping_add(start.into()))
-            }
-            None => self.scalar_address(base, offset & !3),
-        };
-        let image =
-            self.load_scalar_image(address, (skipped + bytes).div_ceil(4), Policy { marks, ..Policy::default() });
-        self.define_from_image(load, &image, skipped);
-        true
-    }
-
-    fn select_narrow_scalar_load(
-        &mut self,
-        load: Value,
-        (base, offset): (Value, i64),
-        align: Align,
-        marks: Marks,
-    ) -> bool {
-        let signed = self.is_only_sign_extended(load);
-        let op = match (self.context.module.types.store_size(self.ir.ty(load)), signed) {
-            _ if !self.target.has(Op::s_load_u8) => return false,
-            (1, false) => Op::s_load_u8,
-            (1, true) => Op::s_load_i8,
-            (2, _) if align.bytes() < 2 || offset % 2 != 0 => return false,
-            (2, false) => Op::s_load_u16,
-            (2, true) => Op::s_load_i16,
-            _ => return false,
-        };
-        let base = self.wide_pointer(base);
-        let inst = self.addressed(op, Address::scalar(base, offset), Default::default());
-        let loaded = self.emit_load(inst.marked(marks));
-        self.define_from_image(load, &[loaded], 0);
-        true
-    }
-
-    /// Whether `pointer` is one that the dispatch supplies: valid in any lane, and aligned to a dword.
-    fn is_input_pointer(&self, pointer: Value) -> bool {
-        matches!(
-            self.ir.intrinsic(pointer),
-            Some(Intrinsic::DispatchPtr | Intrinsic::QueuePtr | Intrinsic::ImplicitArgPtr)
-        ) || self.offset_in_arguments(pointer).is_some_and(|offset| offset % 4 == 0)
-    }
-
-    pub(super) fn load_scalar_image(&mut self, address: Address, dwords: u64, policy: Policy) -> Dwords {
-        let mut image = Dwords::new();
-        while let left @ 1.. = dwords - image.len() as u64 {
-            let op = scalar_load_op(self.target, left as u32, address.descriptor != Operand::None);
-            let inst = self.addressed(op, address.plus(4 * image.len() as u64), Default::default());
-            let [loaded, _] = self.emit_inst(policy.apply(inst));
-            image.extend((0..op.info().access_bytes / 4).map(|index| loaded.dword(index)));
-        }
-        image
-    }
-
-    fn is_only_sign_extended(&self, value: Value) -> bool {
+    pub(super) fn is_only_sign_extended(&self, value: Value) -> bool {
         let is_extended_by = |opcode| self.uniformity.users(value).any(|user| self.ir.opcode(user) == opcode);
         matches!(self.ir.ty(value), Type::I8 | Type::I16)
             && is_extended_by(Opcode::SExt)
@@ -212,7 +132,7 @@ impl Selector<'_> {
     }
 
     /// Also records how a load of less than a dword extends it.
-    fn emit_load(&mut self, load: Inst) -> Operand {
+    pub(super) fn emit_load(&mut self, load: Inst) -> Operand {
         let [loaded, _] = self.emit_inst(load);
         match load.info().map_or(32, |info| 8 * u32::from(info.access_bytes)) {
             32.. => loaded,
@@ -222,34 +142,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn store_value(&mut self, value: Value, address: Address, policy: Policy) {
-        let ty = self.ir.ty(value);
-        let bytes = self.context.module.types.store_size(ty);
-        if matches!(ty.bits(), 8 | 16)
-            && self.piece_bytes(address, bytes, policy.align) == bytes as u32
-            && let Some(dword) = self.dword_with_high_half(value)
-        {
-            return self.store_narrow(address, bytes as u32, dword, 16, policy);
-        }
         let parts = self.parts(value);
-        self.store_parts(ty, &parts, address, policy);
-    }
-
-    /// The vector register whose high half `value` starts.
-    fn dword_with_high_half(&mut self, value: Value) -> Option<Operand> {
-        let (whole, bit) = match self.producer(value)? {
-            (Opcode::ExtractElement, &[vector, index]) => (
-                vector,
-                self.ir.int_value(index).filter(|&index| index < self.ir.ty(vector).element_count().into())?
-                    * u64::from(self.ir.ty(value).bits()),
-            ),
-            (Opcode::Trunc, &[wide]) if self.ir.ty(wide).is_int() => match self.producer(wide)? {
-                (Opcode::LShr | Opcode::AShr, &[whole, amount]) => (whole, self.ir.int_value(amount)?),
-                _ => return None,
-            },
-            _ => return None,
-        };
-        let is_within = bit % 32 == 16 && bit + u64::from(self.ir.ty(value).bits()) <= self.ir.ty(whole).bits().into();
-        is_within.then(|| self.dword(whole, bit as usize / 32)).filter(|dword| dword.is_vector())
+        self.store_parts(self.ir.ty(value), &parts, address, policy);
     }
 
     pub(super) fn store_parts(&mut self, ty: Type, mut parts: &[Part], address: Address, policy: Policy) {
@@ -299,6 +193,11 @@ impl Selector<'_> {
 
     /// Stores the `bytes` of `dword` from bit `shift` on.
     fn store_narrow(&mut self, address: Address, bytes: u32, dword: Operand, shift: u32, policy: Policy) {
+        // The bytes may have been shifted down from a place that a store can reach as well.
+        let (dword, shift) = match [0, bytes - 1].map(|index| self.byte(dword, shift / 8 + index)) {
+            [Byte::Of(source, first @ (0 | 2)), last] if last == Byte::Of(source, first + bytes - 1) && source.is_vector() => (source, 8 * first),
+            _ => (dword, shift),
+        };
         let high_half = store_op(address.format, Piece::HighHalf(bytes));
         let (op, data) = match shift >= 16 && dword.is_vector() && self.target.has(high_half) {
             true => (high_half, self.int_with(IntOp::LShr, dword, shift - 16)),

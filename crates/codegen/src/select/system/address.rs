@@ -79,7 +79,7 @@ impl Selector<'_> {
                 let (base, offset) = self.split_offset(pointer, Some(Flags::INBOUNDS));
                 Address { vector: self.operand(base), ..Address::new(Format::Flat, space, offset) }
             }
-            AddressSpace::BUFFER_FAT_POINTER => self.fat_pointer_address(access, pointer)?,
+            AddressSpace::BUFFER_FAT_POINTER => self.fat_pointer_address(pointer),
             AddressSpace::REGION | AddressSpace::BUFFER_RESOURCE | AddressSpace::BUFFER_STRIDED_POINTER => {
                 return Err(self.error(access, format_args!("memory in address space {} is not supported", space.0)));
             }
@@ -192,30 +192,12 @@ impl Selector<'_> {
         }
     }
 
-    fn fat_pointer_address(&mut self, access: Value, pointer: Value) -> Result<Address, Error> {
+    /// The lanes agree on the descriptor by now, even if it is in vector registers.
+    fn fat_pointer_address(&mut self, pointer: Value) -> Address {
         let (base, offset) = self.split_offset(pointer, None);
         let dwords = self.dwords(base);
-        let mut root = base;
-        while dwords[1..].iter().any(|dword| dword.is_vector())
-            && !(self.is_uniform(root) && self.producer(root).is_some())
-        {
-            match self.producer(root) {
-                Some((Opcode::PtrAdd, &[inner, _])) => root = inner,
-                _ => {
-                    return Err(self.error(
-                        access,
-                        "a buffer fat pointer whose descriptor may differ between lanes is not supported",
-                    ));
-                }
-            }
-        }
         let descriptor = self.join_in(File::Scalar, &dwords[1..]).into();
-        Ok(Address {
-            vector: dwords[0],
-            scalar: Operand::ZERO,
-            descriptor,
-            ..Address::new(Format::Buffer, AddressSpace::BUFFER_FAT_POINTER, offset)
-        })
+        Address { vector: dwords[0], scalar: Operand::ZERO, descriptor, ..Address::new(Format::Buffer, AddressSpace::BUFFER_FAT_POINTER, offset) }
     }
 
     /// `base + excess`, as wide as `dwords`.

@@ -8,7 +8,7 @@ use wavelane_isa::{Cache, Format, InstFlags, Op};
 use super::access::Policy;
 use super::address::Address;
 use super::memory_model::Direction;
-use super::opcodes::{Piece, atomic_op, compare_and_swap_op, load_op};
+use super::opcodes::{Piece, atomic_op, compare_and_swap_op, formatted_op, load_op};
 use crate::mir::{File, Marks, Operand};
 use crate::select::alu::IntOp;
 use crate::select::{Dwords, Selector};
@@ -126,31 +126,15 @@ impl Selector<'_> {
     }
 
     fn select_formatted(&mut self, call: Value, is_store: bool) -> Result<(), Error> {
-        const LOADS: [Op; 4] = [
-            Op::buffer_load_format_x,
-            Op::buffer_load_format_xy,
-            Op::buffer_load_format_xyz,
-            Op::buffer_load_format_xyzw,
-        ];
-        const STORES: [Op; 4] = [
-            Op::buffer_store_format_x,
-            Op::buffer_store_format_xy,
-            Op::buffer_store_format_xyz,
-            Op::buffer_store_format_xyzw,
-        ];
         let (data, operands) = self.ir.operands(call).split_at(is_store.into());
         let ty = self.ir.ty(data.first().copied().unwrap_or(call));
-        let ops = if is_store { &STORES } else { &LOADS };
-        let &op = ops
-            .get(ty.element_count() as usize - 1)
-            .filter(|_| ty.element_bits() == 32)
-            .ok_or_else(|| self.unsupported(call))?;
+        let op = formatted_op(ty, is_store).filter(|&op| self.target.has(op)).ok_or_else(|| self.unsupported(call))?;
         let address = self.buffer_address(call, operands[0], &operands[1..]);
         let data = data.first().map_or(Operand::None, |&data| self.operand(data));
         self.with_buffer_policy(call, if is_store { Direction::Store } else { Direction::Load }, |selector, policy| {
             let mut inst = selector.addressed(op, address, [data, Operand::None]);
             if !is_store {
-                inst.defs[0] = selector.function.tuple(File::Vector, ty.element_count() as u8).into();
+                inst.defs[0] = selector.function.tuple(File::Vector, ty.bits().div_ceil(32) as u8).into();
                 selector.define(call, inst.defs[0]);
             }
             selector.emit_inst(policy.apply(inst));

@@ -16,6 +16,7 @@ mod memory_model;
 mod opcodes;
 mod pointers;
 mod reduce;
+mod scalar_loads;
 mod special;
 mod stack;
 mod whole_wave;

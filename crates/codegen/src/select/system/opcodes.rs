@@ -53,6 +53,19 @@ pub(crate) fn store_op(format: Format, piece: Piece) -> Op {
     })
 }
 
+/// A buffer access that converts each element as its descriptor says.
+#[rustfmt::skip]
+pub(super) fn formatted_op(ty: Type, is_store: bool) -> Option<Op> {
+    let ops = match (ty.element_bits(), is_store) {
+        (32, false) => [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw],
+        (32, true) => [buffer_store_format_x, buffer_store_format_xy, buffer_store_format_xyz, buffer_store_format_xyzw],
+        (16, false) => [buffer_load_d16_format_x, buffer_load_d16_format_xy, buffer_load_d16_format_xyz, buffer_load_d16_format_xyzw],
+        (16, true) => [buffer_store_d16_format_x, buffer_store_d16_format_xy, buffer_store_d16_format_xyz, buffer_store_d16_format_xyzw],
+        _ => return None,
+    };
+    ops.get(ty.element_count() as usize - 1).copied()
+}
+
 /// The widest scalar load of at most `dwords`, from an address or through a buffer descriptor.
 pub(super) fn scalar_load_op(target: Target, dwords: u32, through_descriptor: bool) -> Op {
     let ops = match dwords {

@@ -60,7 +60,7 @@ impl Selector<'_> {
             }
             Intrinsic::SSendMsgRtn => {
                 let op = if self.ir.ty(call).bits() == 64 { Op::s_sendmsg_rtn_b64 } else { Op::s_sendmsg_rtn_b32 };
-                self.select_plain(call, op, self.immediate(call, 0) as i32, Marks::ORDERED)?;
+                self.select_plain(call, op, (self.immediate(call, 0) as u8).into(), Marks::ORDERED)?;
             }
             Intrinsic::SGetReg => self.select_with_field(call, Op::s_getreg_b32, Marks::BARRIER)?,
             Intrinsic::SSetReg => {
