@@ -263,7 +263,13 @@ impl<'a> Lowering<'a> {
             };
             self.emit(operation.with_parameter([0, 1, 2, -1][mods.omod as usize] as u32), &[value], result, wide);
         }
-        if mods.clamp && width != 0 {
+        if mods.clamp && info.defs[0].ty == OperandType::PackedF16 {
+            let operation = per_lane!(|a: u32, mode: Mode| {
+                let half = |shift: u32| u32::from(saturate(F16((a >> shift) as u16), mode).0) << shift;
+                half(0) | half(16)
+            });
+            self.emit(operation, &[value], result, false);
+        } else if mods.clamp && width != 0 {
             let operation = match width {
                 16 => per_lane!(|a: F16, mode: Mode| saturate(a, mode)),
                 32 => per_lane!(|a: f32, mode: Mode| saturate(a, mode)),

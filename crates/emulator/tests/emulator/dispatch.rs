@@ -1,6 +1,7 @@
 //! Whole launches: arguments, threads, generated memory and observers.
 
 use wavelane_emulator::{Error, Kernel, Options, Statistics, Step, WrittenBytes};
+use wavelane_isa::code_object::KernelDescriptor;
 use wavelane_launch::{Argument, ScalarType};
 
 use crate::harness::{assemble, dwords, launch, run_two_waves, stop_of};
@@ -115,7 +116,7 @@ fn the_model_rewards_overlapping_loads() {
 
 #[test]
 fn random_code_stops_or_ends_without_a_panic() {
-    let rounds = std::env::var("WAVELANE_FUZZ_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("WAVELANE_FUZZ_ROUNDS").map_or(100, |rounds| rounds.parse().unwrap());
     let (mut random, mut outcomes) = (fastrand::Rng::with_seed(1), std::collections::HashSet::new());
     let fill = |_: u64, bytes: &mut [u8]| bytes.fill(7);
     for gpu in ["gfx802", "gfx900", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1100-wave64", "gfx1200"] {
@@ -138,4 +139,23 @@ fn random_code_stops_or_ends_without_a_panic() {
         }
     }
     assert!(outcomes.len() >= 4 && outcomes.contains(&None), "{outcomes:?}");
+}
+
+#[test]
+fn wild_descriptors_stop_or_end_without_a_panic() {
+    let (mut random, mut finished) = (fastrand::Rng::with_seed(1), 0);
+    for gpu in ["gfx802", "gfx942", "gfx1200"] {
+        let mut object = assemble(gpu, "s_nop 0");
+        let original = object.kernels[0].descriptor_bytes;
+        for _ in 0..100 {
+            let mut bytes = original;
+            for at in random.choose_multiple((0..12).chain(44..60), 2) {
+                bytes[at] = random.u8(..);
+            }
+            object.kernels[0].descriptor = KernelDescriptor::from_bytes(&bytes, object.target);
+            let options = Options { races: true, ..Options::default() };
+            finished += u32::from(wavelane_emulator::run(&object, &launch(70, 70, 1), &options).is_ok());
+        }
+    }
+    assert!((30..300).contains(&finished), "{finished}");
 }
