@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use wavelane_isa::counters::loads_to_lds;
-use wavelane_isa::{Format, Inst, Op, OpFlags, Reg, Target};
+use wavelane_isa::{Form, Format, Inst, Op, OpFlags, Reg, Target};
 
 use super::disassembly::{Decoded, target_options};
-use super::opcodes::Pseudos;
+use super::opcodes::{Pseudos, result_count};
 use crate::support::listing::Listing;
 use crate::support::{llvm, process};
 
@@ -40,11 +40,31 @@ pub fn run_passes(functions: &[(bool, String)], passes: &str, target: Target) ->
     Ok(output.split("\nbody:").skip(1).map(|rest| rest.split("\n...").next().unwrap_or_default().to_owned()).collect())
 }
 
+/// Drops the listing of the whole function that precedes the verifier's complaints.
+pub fn first_fault(error: anyhow::Error) -> anyhow::Error {
+    let fault = error.to_string().split("*** Bad machine code: ").nth(1).map(str::to_owned);
+    fault.map_or(error, |fault| anyhow::anyhow!("LLVM's verifier objects: {fault}"))
+}
+
 /// The operands as MIR wants them; a branch goes to block `destination`.
 pub fn operands(inst: &Inst, decoded: &Decoded, destination: usize, target: Target) -> Vec<String> {
     let mut operands = decoded.operands.clone();
     if target.is_wave64() && inst.defs[1].starts_at(Reg::NULL) {
         operands[1] += "64";
+    }
+    // The disassembler gets the parity of the second half's accumulator wrong.
+    if decoded.opcode.contains("_X_FMAC") || decoded.opcode.contains("_X_DOT2") {
+        let last = operands.len() - 1;
+        operands[last] = operands[1].clone();
+    }
+    // LLVM's verifier is stricter than the hardware twice. It wants no inline constant with SDWA, and one register
+    // twice in `v_div_scale`, where two with the same value will do. Each source follows its modifiers.
+    let source_place = |source: usize| result_count(inst, &decoded.opcode) + 2 * source + 1;
+    for source in (0..2).filter(|&source| inst.form == Form::Sdwa && inst.srcs[source].as_const().is_some()) {
+        operands[source_place(source)] = "$vgpr255".to_owned();
+    }
+    if matches!(inst.op, Op::v_div_scale_f32 | Op::v_div_scale_f64) && !inst.srcs[1..].contains(&inst.srcs[0]) {
+        operands[source_place(0)] = "0".to_owned();
     }
     if let Some(last) = operands.last_mut() {
         if inst.info().is(OpFlags::BRANCH) {

@@ -67,7 +67,7 @@ impl Auditor {
                 functions.push((listing.is_kernel, mir::body(listing, own, pseudos)?));
             }
         }
-        let bodies = mir::run_passes(&functions, mir::FIXING_PASSES, target)?;
+        let bodies = mir::run_passes(&functions, mir::FIXING_PASSES, target).map_err(mir::first_fault)?;
         ensure!(bodies.len() == listings.len(), "llc printed {} functions, not {}", bodies.len(), listings.len());
         (listings.iter().zip(&functions).zip(&bodies))
             .map(|((listing, (_, before)), after)| Ok(changes::find(listing, &mir::parse(after, before)?)))

@@ -143,7 +143,7 @@ fn complaints_by_block(message: &str) -> BTreeMap<usize, String> {
 }
 
 /// The destinations that LLVM lists as operands: the short encodings have VCC as an implicit one.
-fn result_count(inst: &Inst, opcode: &str) -> usize {
+pub fn result_count(inst: &Inst, opcode: &str) -> usize {
     let is_short = !opcode.contains("_e64") && inst.form != Form::E64;
     let names_mask = inst.form == Form::Sdwa && !opcode.ends_with("_vi");
     match inst.info().format {
@@ -167,6 +167,7 @@ fn guess_names(inst: &Inst, opcode: &str, target: Target) -> Vec<String> {
     let form = form.replace("_acd", "_e64").replace("_vcd", "_vgprcd_e64");
     let info = inst.info();
     let forms = match info.format {
+        _ if form.contains("twoaddr") => vec![form.replace("twoaddr", "threeaddr"), form],
         Format::Ds if !target.lds_needs_m0() => vec![format!("{form}_gfx9"), form],
         Format::Vopc if inst.defs[0].is_none() => match form.rsplit_once("_e") {
             Some((halves, size)) => vec![format!("{halves}_nosdst_e{size}"), format!("_nosdst{form}")],
