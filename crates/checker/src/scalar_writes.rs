@@ -57,13 +57,11 @@ fn find_marks(function: &Function, rule: ScalarWriteRule) -> Vec<u128> {
     paths::follow(function, entry, |Marked(marked), index| {
         let footprint = &function.footprints[index];
         marks[index] = *marked;
-        let by_callee = if function.changes_function(index) { rule.marked_by_other_functions() } else { 0 };
-        let mut unmarked = rule.unmarks(footprint);
         // llc waits after the first half of VCC that it rewrites, and not after the second.
-        if unmarked != 0 && footprint.is(Kinds::HALF_VCC_WRITE) {
-            unmarked |= 3 << Reg::VCC_LO.0;
+        if rule == ScalarWriteRule::LaneMasks && footprint.is(Kinds::HALF_VCC_WRITE) {
+            *marked &= !(3 << Reg::VCC_LO.0);
         }
-        *marked = (*marked | rule.marks(footprint) | by_callee) & !unmarked;
+        *marked = rule.marked_after(footprint, *marked);
     });
     marks
 }
@@ -90,8 +88,7 @@ pub(crate) fn check(function: &Function, report: &mut Report) {
                 in_flight.wait(wait);
             }
             // A call's return address is for the callee, which takes every register to be marked but none to be in flight.
-            let mut written =
-                ScalarWriteRule::registers(footprint, Slots::WRITES) & (marks[index] | rule.marks(footprint));
+            let mut written = rule.marked_writes(footprint, marks[index]);
             while written != 0 && !footprint.is(Kinds::TRANSFER) {
                 let register = written.trailing_zeros() as u8;
                 let is_vector = footprint.is(Kinds::VALU);

@@ -9,8 +9,8 @@ use wavelane_isa::{Inst, Target};
 ///
 /// - Blocks are in layout order and the first is the entry. A block may be empty.
 /// - A branch has the index of its target block in `mods.offset`. Branches stand only at the end of a block: any
-///   conditional ones, then at most one `s_branch`. Otherwise control falls through. A distant target is reached by
-///   way of other branches, which needs no register and keeps SCC.
+///   conditional ones, then at most one `s_branch`, return or `s_endpgm`. Otherwise control falls through.
+///   A distant target is reached by way of other branches, which needs no register and keeps SCC.
 /// - `s_swappc_b64` is a call. `s_setpc_b64` is a return, or a tail call if it has [`Facts::TAIL_CALL`].
 /// - Vector ALU instructions in `Form::Auto` may be commuted, shrunk, paired and moved a short way.
 #[derive(Clone, Debug, Default)]

@@ -61,7 +61,7 @@ impl Delays {
         self.finished = self.issued;
         for block in 0..function.block_count() {
             let range = function.code.block(block);
-            let first_terminator = function.first_terminator(block);
+            let first_terminator = function.terminators(block).start;
             // The hint with room left, and the clock at the instruction that it precedes.
             let mut half_used: Option<(usize, u64)> = None;
             let mut index = range.start;

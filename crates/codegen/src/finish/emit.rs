@@ -61,7 +61,11 @@ impl Emitter {
     fn encode(&mut self, function: &Function, finished: &mut Finished, finds_islands: bool) -> Result<(), Error> {
         let (code, target) = (&*function.code, function.target);
         let Finished { bytes, fixups, lines, block_offsets } = finished;
-        (bytes.clear(), fixups.clear(), lines.clear(), block_offsets.clear(), self.branches.clear());
+        bytes.clear();
+        fixups.clear();
+        lines.clear();
+        block_offsets.clear();
+        self.branches.clear();
         bytes.reserve(8 * code.insts.len());
         let mut stretch = 0;
         let (mut location, mut after_getpc, mut next_island_at, mut clause_end) = (0, 0, islands::SPACING, 0);
@@ -73,7 +77,9 @@ impl Emitter {
             while index < range.end {
                 let (inst, note, prefix) = (&code.insts[index], code.notes[index], &function.prefixes[index]);
                 if finds_islands {
-                    if bytes.len() >= next_island_at && index >= clause_end && index <= function.first_terminator(block)
+                    if bytes.len() >= next_island_at
+                        && index >= clause_end
+                        && index <= function.terminators(block).start
                     {
                         self.islands.push(Island { before: index, targets: Vec::new(), offset: 0 });
                         (stretch, next_island_at) = (stretch + 1, bytes.len() + islands::SPACING);

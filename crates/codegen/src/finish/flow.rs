@@ -68,24 +68,21 @@ impl<Entry: Default> Flow<Entry> {
         last_walked: usize,
     ) {
         let range = function.code.block(block);
-        let first_terminator = function.first_terminator(block);
+        let terminators = function.terminators(block);
         // Later walks must find the instructions where the states of other blocks say that they are.
-        let movable_end = if block == last_walked { first_terminator } else { 0 };
+        let movable_end = if block == last_walked { terminators.start } else { 0 };
         walk.enter(&self.entries[block]);
         let mut index = range.start;
-        while index < first_terminator {
+        while index < range.end {
             let end = index + 1 + usize::from(is_joined_to_next(&function.code.insts[index]));
-            walk.prepare(function, index..end, movable_end);
-            (index..end).for_each(|member| walk.issue(function, member));
-            index = end;
-        }
-        for index in first_terminator..range.end {
             // The first terminator takes the fixes of all. A later one gets its own only against an earlier one.
-            walk.prepare(function, index..range.end, 0);
-            walk.issue(function, index);
+            let group_end = if terminators.contains(&index) { terminators.end } else { end };
+            walk.prepare(function, index..group_end, movable_end);
+            (index..end).for_each(|member| walk.issue(function, member));
             if let Some(target) = function.branch_target(index) {
                 self.join(walk, target, last_walked);
             }
+            index = end;
         }
         let leaves = function.code.insts[range].last().is_some_and(|last| last.info().is(OpFlags::NO_FALLTHROUGH));
         if !leaves && block + 1 < function.block_count() {

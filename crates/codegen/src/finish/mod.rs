@@ -22,6 +22,7 @@ mod wide_shifts;
 pub use code::{Code, Facts, Finished, Fixup, FixupKind, Note};
 
 use prefix::Prefix;
+use std::ops::Range;
 use wavelane_isa::counters::Wait;
 use wavelane_isa::hazards::{Footprint, Kinds, Slots, Span, is_joined_to_next};
 use wavelane_isa::{Error, Op, OpFlags, Target};
@@ -111,14 +112,15 @@ impl<'a> Function<'a> {
         inst.info().is(OpFlags::BRANCH).then_some(inst.mods.offset as usize)
     }
 
-    /// Where the writes of EXEC and the branches that end a block begin.
-    fn first_terminator(&self, block: usize) -> usize {
-        let range = self.code.block(block);
-        let is_terminator = |&index: &usize| {
-            self.footprints[index].is(Kinds::SALU_EXEC_WRITE | Kinds::VALU_EXEC_WRITE)
-                || self.branch_target(index).is_some()
-        };
-        range.clone().rev().take_while(is_terminator).last().unwrap_or(range.end)
+    /// The writes of EXEC and the branches that end a block. Only a return or `s_endpgm` can follow them.
+    fn terminators(&self, block: usize) -> Range<usize> {
+        let Range { start, mut end } = self.code.block(block);
+        let is_branch = |index: usize| self.branch_target(index).is_some();
+        if end >= start + 2 && is_branch(end - 2) && !is_branch(end - 1) {
+            end -= 1;
+        }
+        let writes_exec = |index: usize| self.footprints[index].is(Kinds::SALU_EXEC_WRITE | Kinds::VALU_EXEC_WRITE);
+        (start..end).rev().take_while(|&index| writes_exec(index) || is_branch(index)).last().unwrap_or(end)..end
     }
 
     /// Whether no instruction may move past this one, nor it past them.

@@ -97,16 +97,15 @@ impl Walk for Tracker {
         let (inst, footprint) = (&function.code.insts[index], &function.footprints[index]);
         let registers = &mut self.registers;
         registers.apply(self.rule.implied_wait(footprint, registers.marked) | AluWait::decode(inst));
-        registers.marked |= self.rule.marks(footprint);
-        if footprint.is(Kinds::TRANSFER) {
-            registers.marked |= self.rule.marked_by_other_functions();
-        }
-        let written = ScalarWriteRule::registers(footprint, Slots::WRITES) & registers.marked;
+        let after = self.rule.marked_after(footprint, registers.marked);
+        // A call's return address counts as written once the callee has marked it.
+        let written =
+            self.rule.marked_writes(footprint, if footprint.is(Kinds::TRANSFER) { after } else { registers.marked });
         if footprint.is(Kinds::VALU) {
             registers.vector_written |= written;
         } else {
             registers.scalar_written |= written;
         }
-        registers.marked &= !self.rule.unmarks(footprint);
+        registers.marked = after;
     }
 }

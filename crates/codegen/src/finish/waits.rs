@@ -31,7 +31,7 @@ impl Waits {
         loop_ends.resize(function.block_count(), 0);
         for block in 0..function.block_count() {
             let branches =
-                function.code.block(block).rev().map_while(|index| Some((index, function.branch_target(index)?)));
+                function.terminators(block).filter_map(|index| Some((index, function.branch_target(index)?)));
             for (index, header) in branches.filter(|&(_, target)| target <= block) {
                 loop_ends[header] = index as u32;
             }

@@ -50,7 +50,7 @@ impl ScalarWriteRule {
 
     /// The registers that an instruction marks.
     #[inline]
-    pub fn marks(self, footprint: &Footprint) -> u128 {
+    fn marks(self, footprint: &Footprint) -> u128 {
         const EVEN: u128 = u128::MAX / 3;
         match self {
             _ if !footprint.is(Kinds::VALU) => 0,
@@ -66,13 +66,22 @@ impl ScalarWriteRule {
         }
     }
 
-    /// The registers whose mark an instruction removes.
+    /// The marked registers that an instruction writes, given those `marked` before it.
     #[inline]
-    pub fn unmarks(self, footprint: &Footprint) -> u128 {
-        match self {
+    pub fn marked_writes(self, footprint: &Footprint, marked: u128) -> u128 {
+        let own = if self == Self::Pairs { self.marks(footprint) } else { 0 };
+        Self::registers(footprint, Slots::WRITES) & (marked | own)
+    }
+
+    /// The registers that are marked after an instruction.
+    #[inline]
+    pub fn marked_after(self, footprint: &Footprint, marked: u128) -> u128 {
+        let rewritten = match self {
             Self::LaneMasks => footprint.in_slots(Slots::WRITES).fold(0, |set, access| set | bits(access.span)),
             Self::Pairs => 0,
-        }
+        };
+        let by_callee = if footprint.is(Kinds::TRANSFER) { self.marked_by_other_functions() } else { 0 };
+        marked & !rewritten | self.marks(footprint) | by_callee
     }
 
     /// The writes that an instruction waits for of its own accord, before it reads. `marked` are the marked registers.

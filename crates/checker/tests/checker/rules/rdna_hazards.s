@@ -58,6 +58,12 @@ s_mov_b64 s[2:3], 0
 s_waitcnt_depctr 0xfffe ; needed hazard
 s_mov_b32 s4, s2
 
+;; a carry's own result is safe, and the next write is not | kernel gfx1100:wavefrontsize64+
+v_add_co_ci_u32 v0, vcc, v1, v2, vcc
+v_add_co_ci_u32 v3, vcc, v4, v5, vcc
+s_waitcnt_depctr 0xfffd ; needed hazard
+s_mov_b64 s[0:1], vcc
+
 ;; a pair stays marked | kernel gfx1200
 v_mov_b32 v0, s2
 s_mov_b32 s3, 0

@@ -6,12 +6,15 @@
 use super::{Code, Facts, Finished, Finisher, Fixup, FixupKind, Note};
 use wavelane_isa::{Constant, Form, Inst, Op, OpFlags, Operand, Target, assemble, decode_all, print};
 
-/// Machine code as this stage's input, with a block at each branch target and after each branch.
+/// Machine code as this stage's input, with a block at each branch target and after each branch, except that
+/// an `s_endpgm` shares the block of a branch before it.
 fn code_of(target: Target, is_kernel: bool, bytes: &[u8]) -> Code {
     let insts = decode_all(target, bytes).unwrap();
     let branches =
         insts.iter().filter_map(|(offset, inst)| Some([offset + 4, inst.branch_target((*offset).into())? as u32]));
-    let mut starts: Vec<u32> = branches.flatten().chain([0]).collect();
+    let is_exit = |offset: u32| insts.iter().any(|(at, inst)| *at == offset && inst.op == Op::s_endpgm);
+    let starts = branches.flat_map(|[next, destination]| [if is_exit(next) { 0 } else { next }, destination]);
+    let mut starts: Vec<u32> = starts.chain([0]).collect();
     starts.sort_unstable();
     starts.dedup();
     let mut code = Code::default();
