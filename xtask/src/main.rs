@@ -8,6 +8,7 @@ mod compare;
 mod disasm;
 mod family;
 mod fuzz;
+mod fuzz_readers;
 mod mutate;
 mod objects;
 mod opcodes;
@@ -38,6 +39,8 @@ enum Task {
     Bench(bench::Bench),
     /// Run random programs on the emulator and the interpreter, and shrink those that fail
     Fuzz(fuzz::Arguments),
+    /// Feed damaged files to the readers of IR, assembly, code objects and launches
+    FuzzReaders(fuzz_readers::Arguments),
     /// Print a module of any size from one of the families that test how compile time scales
     Family(family::Arguments),
     /// Run LLVM's wait and hazard passes over our machine code, and list what they add
@@ -70,6 +73,7 @@ fn main() -> anyhow::Result<()> {
         Task::Compare(arguments) => compare::main(arguments),
         Task::Bench(arguments) => bench::main(arguments),
         Task::Fuzz(arguments) => fuzz::main(arguments),
+        Task::FuzzReaders(arguments) => fuzz_readers::main(arguments),
         Task::Family(arguments) => family::main(arguments),
         Task::Audit(arguments) => audit::main(arguments),
         Task::Mutate(arguments) => mutate::main(arguments),

@@ -169,11 +169,7 @@ impl TextReader<'_> {
         let ty = self.ty()?;
         match self.lexer.peek() {
             b'%' => drop(self.lexer.identifier(1)?),
-            _ if ty == Type::F32
-                && let Ok(bits) = self.float(ty) =>
-            {
-                return Ok(Operand::Float(bits as u32));
-            }
+            b'0'..=b'9' | b'f' if ty == Type::F32 => return Ok(Operand::Float(self.float(ty)? as u32)),
             _ if let Some(number) = self.small_integer() => return Ok(Operand::Int { bits: ty.bits(), number }),
             _ => drop(self.constant(ty)?),
         }

@@ -175,7 +175,9 @@ impl TextReader<'_> {
         let line_starts = memmem::find_iter(text, b"\n%").map(|newline| newline + 1);
         for position in line_starts {
             let mut lexer = self.lexer.at(position);
-            if let Ok(name) = lexer.identifier(1)
+            // Making an error takes a pass over the text, so only what is sure to be a name is tried.
+            if (lexer.byte(1).is_ascii_alphanumeric() || b"\"_.$-".contains(&lexer.byte(1)))
+                && let Ok(name) = lexer.identifier(1)
                 && lexer.eat(b'=')
                 && lexer.eat_word("type")
             {
