@@ -196,9 +196,9 @@ impl<'a> GlobalMemory<'a> {
 
     /// Applies the stores of a shared view.
     pub fn commit(regions: &mut [Region], pages: &Pages) {
-        for run in pages.written() {
-            let region = &mut regions[position_of(run.address)];
-            region.bytes[(run.address - region.base) as usize..][..run.bytes.len()].copy_from_slice(&run.bytes);
-        }
+        pages.for_each_written(|address, bytes| {
+            let region = &mut regions[position_of(address)];
+            region.bytes[(address - region.base) as usize..][..bytes.len()].copy_from_slice(bytes);
+        });
     }
 }

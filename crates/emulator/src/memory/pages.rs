@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::registers::low_bits;
+use crate::registers::{lanes_of, low_bits};
 
 /// Gives memory its contents on first touch: fills the bytes that begin at an address.
 pub type Fill<'a> = &'a (dyn Fn(u64, &mut [u8]) + Sync);
@@ -28,6 +28,10 @@ impl ByteSet {
 
     fn contains(&self, byte: usize) -> bool {
         self.0[byte / 64] >> (byte % 64) & 1 != 0
+    }
+
+    fn iter(self) -> impl Iterator<Item = usize> {
+        self.0.into_iter().enumerate().flat_map(|(index, word)| lanes_of(word).map(move |bit| 64 * index + bit))
     }
 
     fn meets(&self, other: &Self) -> bool {
@@ -112,7 +116,7 @@ impl Pages {
             page.bytes[start..start + part.len()].copy_from_slice(&bytes[part.clone()]);
             page.written.set(start, part.len(), true);
             page.undefined.set(start, part.len(), false);
-            for byte in crate::registers::lanes_of(undefined >> part.start & low_bits(part.len() as u32)) {
+            for byte in lanes_of(undefined >> part.start & low_bits(part.len() as u32)) {
                 page.undefined.set(start + byte, 1, true);
             }
         });
@@ -130,13 +134,24 @@ impl Pages {
         })
     }
 
+    /// Visits the written bytes with their addresses, in no order: whole pages at once, and the rest one by one.
+    pub fn for_each_written(&self, mut visit: impl FnMut(u64, &[u8])) {
+        for page in &self.pages {
+            if page.written.0.iter().all(|&word| word == u64::MAX) {
+                visit(page.address, &page.bytes);
+                continue;
+            }
+            page.written.iter().for_each(|byte| visit(page.address + byte as u64, &page.bytes[byte..=byte]));
+        }
+    }
+
     /// Everything written, by address, in runs that are as long as possible.
     pub fn written(&self) -> Vec<WrittenBytes> {
-        let mut pages: Vec<&Page> = self.pages.iter().filter(|page| page.written.meets(&page.written)).collect();
+        let mut pages: Vec<&Page> = self.pages.iter().collect();
         pages.sort_unstable_by_key(|page| page.address);
         let mut runs: Vec<WrittenBytes> = Vec::new();
         for page in pages {
-            for byte in (0..PAGE_BYTES).filter(|&byte| page.written.contains(byte)) {
+            for byte in page.written.iter() {
                 let (address, defined) = (page.address + byte as u64, !page.undefined.contains(byte));
                 match runs.last_mut() {
                     Some(run) if run.defined == defined && run.address + run.bytes.len() as u64 == address => {

@@ -27,6 +27,14 @@ fn threads_give_the_results_of_running_in_order() {
 }
 
 #[test]
+fn threads_keep_whole_pages_of_stores() {
+    let body = format!("{BUSY}; v_lshl_add_u32 v1, s42, 8, v60; global_store_b32 v1, v1, s[40:41]");
+    let options = Options { threads: 2, ..Options::default() };
+    let outcome = wavelane_emulator::run(&assemble("gfx1100", &body), &launch(64 * 20, 64, 64 * 20), &options);
+    assert_eq!(dwords(&outcome.unwrap()), (0..64 * 20).map(|index| 4 * index).collect::<Vec<u32>>());
+}
+
+#[test]
 fn a_partial_work_group_has_fewer_lanes() {
     let object = assemble(
         "gfx942",
