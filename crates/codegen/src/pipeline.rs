@@ -113,7 +113,7 @@ impl Pipeline<'_> {
         self.timed(Stage::Wave, || wave::run(&mut function, layout, &uniformity.routes, &uses, is_kernel));
         self.inspect(Stage::Wave, &function)?;
 
-        let limits = regalloc::Limits::new(&context, self.options, function.reserved_sgprs);
+        let limits = regalloc::Limits::new(&context, self.options, function.reserved_sgprs, plan.clobbers);
         let graph = self.timed(Stage::Regalloc, || regalloc::Graph::new(&function));
         self.timed(Stage::Schedule, || schedule::run(&mut function, &graph, &limits));
         self.inspect(Stage::Schedule, &function)?;
@@ -123,7 +123,8 @@ impl Pipeline<'_> {
             .map_err(|shortage| self.error(shortage))?;
         self.print(Stage::Regalloc, allocation.display(&function));
         if self.options.verify {
-            regalloc::check(&function, &allocation).map_err(|problem| self.internal_error(Stage::Regalloc, problem))?;
+            regalloc::check(&function, &limits, &allocation)
+                .map_err(|problem| self.internal_error(Stage::Regalloc, problem))?;
         }
 
         let locate = |origin| if origin == mir::Inst::NO_ORIGIN { 0 } else { ir.origin(Value(origin)).location.0 };

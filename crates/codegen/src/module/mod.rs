@@ -10,10 +10,11 @@ mod kernels;
 mod lds;
 mod parallel;
 mod plan;
+mod rounds;
 mod symbols;
 mod usage;
 
-use wavelane_ir::{Declaration, Error, Function, FunctionId, Module};
+use wavelane_ir::{Declaration, EntityRef, Error, Function, FunctionId, Module};
 use wavelane_isa::code_object::Program;
 use wavelane_isa::{Features, Target};
 
@@ -79,14 +80,27 @@ pub fn compile(mut module: Module, target: Target, options: &Options) -> Result<
     let (prepared, usages): (Vec<_>, Vec<_>) = prepared.into_iter().unzip();
     let module_plan = plan::ModulePlan::new(module, target, version, usages)?;
 
-    let compiled =
-        parallel::map(prepared, threads, |buffers: &mut Buffers, Prepared { ir, layout, uniformity, mut trace }| {
-            let context = context_of(ir.id);
-            let plan = Plan::new(&context, &module_plan, ir.id)?;
-            let (finished, resources) =
-                Pipeline { context, options, trace: &mut trace }.generate(&ir, &layout, &uniformity, &plan, buffers)?;
-            Ok(Compiled { id: ir.id, target: context.target, finished, resources, kernel: plan.kernel, trace })
-        })?;
+    let mut rounds = rounds::Rounds::new(module, &module_plan.graph);
+    let mut compiled = Vec::with_capacity(prepared.len());
+    for round in rounds.split(prepared, |function| function.ir.id) {
+        let threads = parallel::thread_count(round.iter().map(|function| function.ir.instruction_count()));
+        let done =
+            parallel::map(round, threads, |buffers: &mut Buffers, Prepared { ir, layout, uniformity, mut trace }| {
+                let context = context_of(ir.id);
+                let plan = Plan::new(&context, &module_plan, ir.id, rounds.clobbers_of_callees(ir.id))?;
+                let (finished, resources) = Pipeline { context, options, trace: &mut trace }.generate(
+                    &ir,
+                    &layout,
+                    &uniformity,
+                    &plan,
+                    buffers,
+                )?;
+                Ok(Compiled { id: ir.id, target: context.target, finished, resources, kernel: plan.kernel, trace })
+            })?;
+        done.iter().for_each(|function| rounds.record(function.id, function.resources.demand));
+        compiled.extend(done);
+    }
+    compiled.sort_by_key(|function| function.id.index());
     compiled.iter().for_each(|function| trace.append(&function.trace));
     Ok(Output { program: symbols::assemble(module, target, &module_plan, compiled)?, trace })
 }

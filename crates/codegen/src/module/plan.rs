@@ -8,6 +8,7 @@ use super::kernel_entry::KernelEntry;
 use super::lds::LdsLayout;
 use super::usage::{Inputs, Needs, Traits, Usage};
 use crate::Context;
+use crate::regalloc::Clobbers;
 
 pub(super) struct ModulePlan {
     pub version: u8,
@@ -51,6 +52,7 @@ pub(crate) struct Plan<'a> {
     pub needs: Needs,
     pub traits: Traits,
     pub max_group_size: u32,
+    pub clobbers: Clobbers,
     pub kernel: Option<KernelEntry>,
 }
 
@@ -62,7 +64,12 @@ pub(crate) fn max_group_size(declaration: &Declaration) -> u32 {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(context: &Context<'a>, whole: &'a ModulePlan, id: FunctionId) -> Result<Plan<'a>, Error> {
+    pub(super) fn new(
+        context: &Context<'a>,
+        whole: &'a ModulePlan,
+        id: FunctionId,
+        clobbers: Clobbers,
+    ) -> Result<Plan<'a>, Error> {
         let (declaration, (traits, arguments_read)) = (context.declaration, whole.bodies[id.index()]);
         let mut needs = whole.needs[id.index()];
         let kernel = declaration
@@ -76,6 +83,7 @@ impl<'a> Plan<'a> {
             needs,
             traits,
             max_group_size: max_group_size(declaration),
+            clobbers,
             kernel,
         })
     }

@@ -19,6 +19,8 @@ const UNASSIGNED: u16 = u16::MAX;
 const VCC: usize = Reg::VCC_LO.index();
 /// A lane mask that lives longer than this would keep VCC from several others.
 const MAX_VCC_LENGTH: u32 = 24;
+/// A dword that lives no longer than this fits in the gaps that the others leave.
+const MAX_SHORT_LENGTH: u32 = 64;
 
 struct RegisterFile {
     occupancy: Occupancy,
@@ -130,7 +132,9 @@ impl<'a> Assigner<'a> {
         for file in [File::Scalar, File::Vector, File::Accumulator].into_iter().filter(|_| live.has_calls()) {
             let registers = &mut self.files[file as usize];
             let count = if file == File::Scalar { VCC + 2 } else { registers.limit };
-            for number in (0..count).filter(|&number| !is_callee_saved(file.first_register().offset(number as u16))) {
+            for number in
+                (0..count).filter(|&number| !limits.clobbers.spare(file.first_register().offset(number as u16)))
+            {
                 registers.occupancy.take(number, &calls);
             }
         }
@@ -162,12 +166,16 @@ impl<'a> Assigner<'a> {
             .filter(|&slot| bundles.is_first(slot) && self.numbers[slot as usize] == UNASSIGNED)
         {
             let is_mask = self.function.dwords[first as usize].flags.contains(DwordFlags::PREFERS_VCC);
-            if bundles.segments(first).len() > 1 || !(bundles.is_last(first) || is_mask) {
+            let own = bundles.segments(first);
+            if own.len() > 1
+                || own.iter().any(|segment| segment.end - segment.start > MAX_SHORT_LENGTH)
+                || !(bundles.is_last(first) || is_mask)
+            {
                 let chain = bundles.chain(first).0;
-                let segments = || chain.iter().flat_map(|&slot| bundles.segments(slot));
-                if let Some(start) = segments().map(|segment| segment.start).min() {
-                    difficult.push((Reverse(chain.len() as u32), start, first));
-                }
+                let length =
+                    |&slot: &u32| bundles.segments(slot).iter().map(|segment| segment.end - segment.start).sum::<u32>();
+                let longest = chain.iter().map(length).max().filter(|&longest| longest > 0);
+                difficult.extend(longest.map(|longest| (Reverse(chain.len() as u32), Reverse(longest), first)));
             }
         }
         difficult.sort_unstable();

@@ -3,11 +3,11 @@
 use wavelane_isa::Reg;
 
 use super::liveness::{Graph, Liveness};
-use super::{Allocation, is_callee_saved};
+use super::{Allocation, Limits};
 use crate::mir::{DwordFlags, File, Function};
 
 /// Describes the first dword that is out of place, or that shares a register with another value or a callee.
-pub(crate) fn check(function: &Function, allocation: &Allocation) -> Result<(), String> {
+pub(crate) fn check(function: &Function, limits: &Limits, allocation: &Allocation) -> Result<(), String> {
     let live = Liveness::new(function, &Graph::new(function));
     let mut occupants = Vec::new();
     for (dword, data) in function.dwords.iter().enumerate() {
@@ -15,7 +15,7 @@ pub(crate) fn check(function: &Function, allocation: &Allocation) -> Result<(), 
         for segment in live.segments(dword) {
             let next_call = live.calls.get(live.calls.partition_point(|&call| call < segment.start));
             if next_call.is_some_and(|&call| call < segment.end)
-                && !is_callee_saved(reg)
+                && !limits.clobbers.spare(reg)
                 && !data.flags.contains(DwordFlags::PINNED)
             {
                 return Err(format!("dword {dword} is in {reg:?} during a call"));

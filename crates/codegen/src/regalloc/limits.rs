@@ -17,11 +17,31 @@ pub(crate) struct Limits {
     pub reserved_sgprs: u128,
     /// The most waves per SIMD that are worth aiming for.
     pub max_waves: u32,
+    pub clobbers: Clobbers,
+}
+
+/// How many SGPRs, VGPRs and AGPRs a function's callees use. The registers above survive its calls.
+#[derive(Clone, Copy)]
+pub(crate) struct Clobbers(pub [u32; 3]);
+
+impl Clobbers {
+    /// For callees of which only the calling convention is known.
+    pub const ANY: Clobbers = Clobbers([u32::MAX; 3]);
+
+    pub fn and(self, other: Clobbers) -> Clobbers {
+        Clobbers(std::array::from_fn(|file| self.0[file].max(other.0[file])))
+    }
+
+    pub(super) fn spare(self, reg: Reg) -> bool {
+        // Up to s31 lie the callee's inputs and its return address.
+        let is_unused = u32::from(reg.number()) >= self.0[File::of(reg) as usize];
+        is_callee_saved(reg) || (is_unused && (reg.is_vector() || (reg.is_sgpr() && reg.number() >= 32)))
+    }
 }
 
 impl Limits {
     /// One whole work-group must fit, and so must the waves that `amdgpu-waves-per-eu` asks for.
-    pub fn new(context: &Context, options: &Options, reserved_sgprs: u128) -> Self {
+    pub fn new(context: &Context, options: &Options, reserved_sgprs: u128, clobbers: Clobbers) -> Self {
         let (target, declaration) = (context.target, context.declaration);
         let attributes = &declaration.attributes;
         let group_size = crate::module::max_group_size(declaration);
@@ -36,6 +56,7 @@ impl Limits {
             sgprs: lowest(target.sgpr_budget(waves) - 1, [attributes.sgpr_limit, options.max_sgprs]),
             vector_registers: lowest(target.vgpr_budget(waves), [asked_vgprs, options.max_vgprs]),
             reserved_sgprs,
+            clobbers,
             max_waves: most.filter(|&most| most > 0).unwrap_or(u32::MAX).clamp(waves, target.max_waves_per_simd()),
         }
     }
@@ -60,8 +81,10 @@ impl Limits {
     /// How many of the first `count` registers of `file` can hold a value during a call.
     pub(super) fn kept_by_calls(&self, file: File, count: u32) -> u32 {
         let usable = |&number: &u32| file != File::Scalar || self.reserved_sgprs >> number & 1 == 0;
-        (0..count).filter(usable).filter(|&number| is_callee_saved(file.first_register().offset(number as u16))).count()
-            as u32
+        (0..count)
+            .filter(usable)
+            .filter(|&number| self.clobbers.spare(file.first_register().offset(number as u16)))
+            .count() as u32
     }
 }
 

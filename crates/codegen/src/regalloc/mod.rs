@@ -28,7 +28,7 @@ use wavelane_isa::{Reg, RegRange};
 use crate::mir::{File, Function, Operand, Run};
 
 pub(crate) use check::check;
-pub(crate) use limits::{Limits, is_callee_saved};
+pub(crate) use limits::{Clobbers, Limits, is_callee_saved};
 pub(crate) use liveness::{Graph, Liveness};
 
 /// Each round aims further below the limits. The last keeps next to nothing in registers.

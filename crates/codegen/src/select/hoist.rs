@@ -9,7 +9,7 @@ use crate::analysis::{Cycle, Layout, Node, NodeKind};
 use crate::mir::{DwordFlags, File, Function, Inst, Opcode, Operand, Run};
 
 /// How many more scalar and vector dwords hoisting may keep live through one loop and the loops inside it.
-const BUDGET: [u32; 2] = [40, 10];
+const BUDGET: [u32; 2] = [40, 6];
 
 struct Hoister<'a> {
     function: &'a mut Function,
@@ -40,6 +40,12 @@ pub(crate) fn hoist_invariants(function: &mut Function, layout: &Layout) {
     };
     // Inner loops come first, and have the first claim on the budget.
     let mut spent_inside = vec![[0; 2]; layout.cycle_count()];
+    // What lives through a call is confined to the few registers that survive it.
+    for (node, block) in layout.nodes().zip(&hoister.function.blocks).filter(|_| hoister.function.has_calls) {
+        if block.insts.iter().any(|inst| inst.is(OpFlags::CALL)) {
+            spent_inside[layout.cycle_of(node).index()] = BUDGET;
+        }
+    }
     for cycle in layout.cycles().rev() {
         let data = layout.cycle(cycle);
         (hoister.enter, hoister.spent) = (data.enter(), spent_inside[cycle.index()]);

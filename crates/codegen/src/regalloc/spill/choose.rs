@@ -260,6 +260,10 @@ impl Sweep<'_> {
         }
     }
 
+    fn resident(&self, dword: usize) -> Option<&Resident> {
+        self.residents.get(self.result.dwords[dword].resident as usize)
+    }
+
     fn release(&mut self, dword: usize) {
         let position = std::mem::replace(&mut self.result.dwords[dword].resident, NEVER);
         if position != NEVER {
@@ -292,7 +296,19 @@ impl Sweep<'_> {
             if best.1 == NEVER {
                 break;
             }
-            self.evict(best.1 as usize, point);
+            // A hole in a wide tuple is of little use, so its other dwords go too unless they are needed sooner.
+            let (tuple, needed_at) = (
+                self.function.tuple_of(best.1 as usize),
+                self.resident(best.1 as usize).map_or(0, |resident| resident.needed_at),
+            );
+            for dword in tuple.dwords().filter(|&dword| tuple.count() > 2 || dword == best.1 as usize) {
+                if self
+                    .resident(dword)
+                    .is_some_and(|resident| resident.cheapness > 0.0 && resident.needed_at >= needed_at)
+                {
+                    self.evict(dword, point);
+                }
+            }
         }
         for (dword, cheapness) in protected.into_iter().rev() {
             self.residents[self.result.dwords[dword].resident as usize].cheapness = cheapness;
