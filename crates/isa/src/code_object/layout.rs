@@ -204,7 +204,7 @@ impl<'a> Layout<'a> {
 
     fn place_note(&mut self, program: &Program) -> Result<()> {
         let mut description = rmp::encode::ByteBuf::with_capacity(1024);
-        program.with_metadata(|document| document.write_message_pack(&mut description));
+        let Ok(()) = program.with_metadata(|document| document.write_message_pack(&mut description));
         let description = description.as_slice();
         let mut note =
             [NOTE_OWNER.len() as u32 + 1, description.len() as u32, NOTE_TYPE].map(u32::to_le_bytes).concat();

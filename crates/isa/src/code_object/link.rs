@@ -5,11 +5,14 @@ use super::layout::{Contents, Layout, Part, Placed};
 use super::{Program, R_AMDGPU_RELATIVE64, Relocation, RelocationKind, Visibility};
 use crate::Result;
 use crate::error::ensure;
-use object::write::elf::{ProgramHeader, Rel, Writer};
+use object::write::StringId;
+use object::write::elf::{ProgramHeader, Rel, SectionHeader, SectionIndex, Writer};
 use object::{Endianness, elf};
 
 const PAGE: u64 = 0x1000;
-const PROGRAM_HEADERS: u32 = 6;
+const PROGRAM_HEADERS: usize = 6;
+const SYMBOL_SIZE: u64 = size_of::<elf::Sym64<Endianness>>() as u64;
+const RELOCATION_SIZE: u64 = size_of::<elf::Rela64<Endianness>>() as u64;
 const WRITABLE: [Part; 4] = [Part::Relocated, Part::Got, Part::Data, Part::Zeroed];
 const DEBUG: [Part; 3] = [Part::DebugAbbrev, Part::DebugInfo, Part::DebugLine];
 
@@ -121,6 +124,183 @@ impl Placer<'_, '_> {
     }
 }
 
+/// The tables through which a loader finds symbols and relocations. They lie in the first segment, where addresses and
+/// offsets are equal.
+struct LoaderTables<'a> {
+    symbols: Vec<(&'a Placed<'a>, StringId)>,
+    symbols_index: SectionIndex,
+    symbols_address: u64,
+    hash_address: u64,
+    strings_address: u64,
+    /// The section's name, address and size, if there are any.
+    relocations: Option<(StringId, u64, u64)>,
+}
+
+impl<'a> LoaderTables<'a> {
+    fn reserve(
+        writer: &mut Writer<'a>,
+        symbols: impl Iterator<Item = &'a Placed<'a>>,
+        relocation_count: usize,
+    ) -> Self {
+        writer.require_dynstr();
+        writer.reserve_null_dynamic_symbol_index();
+        let add = |symbol: &'a Placed| {
+            writer.reserve_dynamic_symbol_index();
+            (symbol, writer.add_dynamic_string(symbol.name.as_bytes()))
+        };
+        let symbols: Vec<_> = symbols.map(add).collect();
+        let (symbols_index, symbols_address) = (writer.reserve_dynsym_section_index(), writer.reserve_dynsym() as u64);
+        writer.reserve_hash_section_index();
+        let hash_address = writer.reserve_hash(symbols.len() as u32 + 1, symbols.len() as u32 + 1) as u64;
+        writer.reserve_dynstr_section_index();
+        let strings_address = writer.reserve_dynstr() as u64;
+        let relocations = (relocation_count > 0).then(|| {
+            writer.reserve_section_index();
+            let address = writer.reserve_relocations(relocation_count, true) as u64;
+            (writer.add_section_name(b".rela.dyn"), address, RELOCATION_SIZE * relocation_count as u64)
+        });
+        LoaderTables { symbols, symbols_index, symbols_address, hash_address, strings_address, relocations }
+    }
+
+    /// The contents of `.dynamic`.
+    fn tags(&self, writer: &mut Writer) -> Vec<(u32, u64)> {
+        let mut tags = Vec::new();
+        if let Some((_, address, size)) = self.relocations {
+            tags.extend([(elf::DT_RELA, address), (elf::DT_RELASZ, size), (elf::DT_RELAENT, RELOCATION_SIZE)]);
+        }
+        tags.extend([(elf::DT_SYMTAB, self.symbols_address), (elf::DT_SYMENT, SYMBOL_SIZE)]);
+        tags.extend([(elf::DT_STRTAB, self.strings_address), (elf::DT_STRSZ, writer.dynstr_len() as u64)]);
+        tags.extend([(elf::DT_HASH, self.hash_address), (elf::DT_NULL, 0)]);
+        tags
+    }
+
+    fn write(&self, writer: &mut Writer, relocations: &[Rel], positions: &Positions) {
+        writer.write_null_dynamic_symbol();
+        for &(symbol, name) in &self.symbols {
+            writer.write_dynamic_symbol(&symbol.to_elf(Some(name), positions));
+        }
+        let count = self.symbols.len() as u32 + 1;
+        let hash = |number: u32| Some(elf::hash(self.symbols[number.checked_sub(1)? as usize].0.name.as_bytes()));
+        writer.write_hash(count, count, hash);
+        writer.write_dynstr();
+        for relocation in relocations {
+            writer.write_align_relocation();
+            writer.write_relocation(true, relocation);
+        }
+    }
+
+    fn write_headers(&self, writer: &mut Writer) {
+        writer.write_dynsym_section_header(self.symbols_address, 1);
+        writer.write_hash_section_header(self.hash_address);
+        writer.write_dynstr_section_header(self.strings_address);
+        if let Some((name, address, size)) = self.relocations {
+            writer.write_section_header(&SectionHeader {
+                name: Some(name),
+                sh_type: elf::SHT_RELA,
+                sh_flags: elf::SHF_ALLOC.into(),
+                sh_addr: address,
+                sh_offset: address,
+                sh_size: size,
+                sh_link: self.symbols_index.0,
+                sh_info: 0,
+                sh_addralign: 8,
+                sh_entsize: RELOCATION_SIZE,
+            });
+        }
+    }
+}
+
+/// Where everything before the symbol table lies.
+struct Plan<'a> {
+    positions: Positions,
+    tables: LoaderTables<'a>,
+    tags: Vec<(u32, u64)>,
+    tags_address: u64,
+    segments: [ProgramHeader; PROGRAM_HEADERS],
+}
+
+impl<'a> Plan<'a> {
+    fn reserve(writer: &mut Writer<'a>, sections: &[Contents], dynamic: impl Iterator<Item = &'a Placed<'a>>) -> Self {
+        const READ_WRITE: u32 = elf::PF_R | elf::PF_W;
+        let left_in = |part: Part| {
+            sections[part as usize].relocations.iter().filter(|each| is_left_to_loader(part, each)).count()
+        };
+        writer.reserve_file_header();
+        writer.reserve_null_section_index();
+        let start = writer.reserved_len();
+        writer.reserve_program_headers(PROGRAM_HEADERS as u32);
+        let mut placer = Placer { writer, sections, positions: Positions::default(), shift: 0 };
+        let headers = placer.segment(elf::PT_PHDR, elf::PF_R, start, 8);
+        placer.place(Part::Note);
+        let note = placer.segment(elf::PT_NOTE, elf::PF_R, placer.positions[Part::Note as usize].offset, 4);
+        let tables = LoaderTables::reserve(placer.writer, dynamic, Part::ALL.into_iter().map(left_in).sum());
+        placer.place(Part::ReadOnly);
+        let read_only = placer.segment(elf::PT_LOAD, elf::PF_R, 0, PAGE);
+
+        let start = placer.begin_segment(&[Part::Text], sections[Part::Text as usize].alignment as usize);
+        placer.place(Part::Text);
+        let code = placer.segment(elf::PT_LOAD, elf::PF_R | elf::PF_X, start, PAGE);
+
+        let start = placer.begin_segment(&WRITABLE, 8);
+        let tags = tables.tags(placer.writer);
+        placer.writer.reserve_dynamic_section_index();
+        placer.writer.reserve_dynamic(tags.len());
+        let dynamic = placer.segment(elf::PT_DYNAMIC, READ_WRITE, start, 8);
+        WRITABLE.into_iter().for_each(|part| placer.place(part));
+        let mut data = placer.segment(elf::PT_LOAD, READ_WRITE, start, PAGE);
+        data.p_memsz += sections[Part::Zeroed as usize].size;
+
+        DEBUG.into_iter().for_each(|part| placer.place(part));
+        let tags_address = dynamic.p_vaddr;
+        Plan {
+            positions: placer.positions,
+            tables,
+            tags,
+            tags_address,
+            segments: [headers, read_only, code, data, dynamic, note],
+        }
+    }
+
+    /// Those of `parts` that the file has.
+    fn present(&self, parts: &[Part]) -> impl Iterator<Item = (Part, Position)> {
+        parts.iter().map(|&part| (part, self.positions[part as usize])).filter(|(_, position)| position.index.is_some())
+    }
+
+    fn write(&self, writer: &mut Writer, sections: &[Contents], relocations: &[Rel]) {
+        let write_parts = |writer: &mut Writer, parts: &[Part]| {
+            for (part, position) in self.present(parts) {
+                writer.pad_until(position.offset);
+                writer.write(&sections[part as usize].bytes);
+            }
+        };
+        writer.write_align_program_headers();
+        self.segments.iter().for_each(|segment| writer.write_program_header(segment));
+        write_parts(writer, &[Part::Note]);
+        self.tables.write(writer, relocations, &self.positions);
+        write_parts(writer, &[Part::ReadOnly, Part::Text]);
+        writer.write_align_dynamic();
+        self.tags.iter().for_each(|&(tag, value)| writer.write_dynamic(tag, value));
+        write_parts(writer, &WRITABLE);
+        write_parts(writer, &DEBUG);
+    }
+
+    fn write_headers(&self, writer: &mut Writer, sections: &[Contents]) {
+        let write_parts = |writer: &mut Writer, parts: &[Part]| {
+            for (part, position) in self.present(parts) {
+                let section = &sections[part as usize];
+                write_section_header(writer, part, section.size, section.alignment, position);
+            }
+        };
+        writer.write_null_section_header();
+        write_parts(writer, &[Part::Note]);
+        self.tables.write_headers(writer);
+        write_parts(writer, &[Part::ReadOnly, Part::Text]);
+        writer.write_dynamic_section_header(self.tags_address);
+        write_parts(writer, &WRITABLE);
+        write_parts(writer, &DEBUG);
+    }
+}
+
 impl Program {
     /// A linked code object. Only symbols reached through the GOT or from data may be left undefined.
     pub fn to_hsaco(&self) -> Result<Vec<u8>> {
@@ -129,138 +309,16 @@ impl Program {
         let Layout { mut sections, mut symbols } = layout;
         symbols.iter_mut().for_each(|symbol| symbol.is_needed &= symbol.kind != elf::STT_SECTION);
         let dynamic: Vec<_> = (0..symbols.len()).filter(|&index| symbols[index].is_dynamic()).collect();
-        let count_left = |part: Part| {
-            sections[part as usize].relocations.iter().filter(|each| is_left_to_loader(part, each)).count()
-        };
-        let relocation_count: usize = Part::ALL.into_iter().map(count_left).sum();
-        let tag_count = if relocation_count == 0 { 6 } else { 9 };
-        let hash_size = dynamic.len() as u32 + 1;
 
         let mut file = Vec::new();
         let mut writer = Writer::new(Endianness::Little, true, &mut file);
-        let mut placer = Placer { writer: &mut writer, sections: &sections, positions: Positions::default(), shift: 0 };
-        placer.writer.reserve_file_header();
-        placer.writer.reserve_null_section_index();
-        let start = placer.writer.reserved_len();
-        placer.writer.reserve_program_headers(PROGRAM_HEADERS);
-        let headers_segment = placer.segment(elf::PT_PHDR, elf::PF_R, start, 8);
-        placer.place(Part::Note);
-        let note_segment = placer.segment(elf::PT_NOTE, elf::PF_R, placer.positions[Part::Note as usize].offset, 4);
-
-        placer.writer.require_dynstr();
-        placer.writer.reserve_null_dynamic_symbol_index();
-        let add_name = |&index: &usize| {
-            placer.writer.reserve_dynamic_symbol_index();
-            placer.writer.add_dynamic_string(symbols[index].name.as_bytes())
-        };
-        let names: Vec<_> = dynamic.iter().map(add_name).collect();
-        let dynsym_index = placer.writer.reserve_dynsym_section_index();
-        let dynsym = placer.writer.reserve_dynsym() as u64;
-        placer.writer.reserve_hash_section_index();
-        let hash = placer.writer.reserve_hash(hash_size, hash_size) as u64;
-        placer.writer.reserve_dynstr_section_index();
-        let dynstr = placer.writer.reserve_dynstr() as u64;
-        let rela = (relocation_count > 0).then(|| {
-            placer.writer.reserve_section_index();
-            (placer.writer.add_section_name(b".rela.dyn"), placer.writer.reserve_relocations(relocation_count, true))
-        });
-        placer.place(Part::ReadOnly);
-        let read_only_segment = placer.segment(elf::PT_LOAD, elf::PF_R, 0, PAGE);
-
-        let start = placer.begin_segment(&[Part::Text], sections[Part::Text as usize].alignment as usize);
-        placer.place(Part::Text);
-        let code_segment = placer.segment(elf::PT_LOAD, elf::PF_R | elf::PF_X, start, PAGE);
-
-        let start = placer.begin_segment(&WRITABLE, 8);
-        placer.writer.reserve_dynamic_section_index();
-        placer.writer.reserve_dynamic(tag_count);
-        let dynamic_segment = placer.segment(elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, start, 8);
-        WRITABLE.into_iter().for_each(|part| placer.place(part));
-        let mut data_segment = placer.segment(elf::PT_LOAD, elf::PF_R | elf::PF_W, start, PAGE);
-        data_segment.p_memsz += sections[Part::Zeroed as usize].size;
-        DEBUG.into_iter().for_each(|part| placer.place(part));
-        let positions = placer.positions;
-
-        let relocations = relocate(&mut sections, &symbols, &dynamic, &positions)?;
-        let table = SymbolTable::reserve(&mut writer, &symbols, &positions);
-        let present =
-            |parts: &'static [Part]| parts.iter().copied().filter(|&part| positions[part as usize].index.is_some());
-        let write_contents = |writer: &mut Writer, parts| {
-            for part in present(parts) {
-                writer.pad_until(positions[part as usize].offset);
-                writer.write(&sections[part as usize].bytes);
-            }
-        };
-        let write_headers = |writer: &mut Writer, parts| {
-            for part in present(parts) {
-                let section = &sections[part as usize];
-                write_section_header(writer, part, section.size, section.alignment, positions[part as usize]);
-            }
-        };
-
+        let plan = Plan::reserve(&mut writer, &sections, dynamic.iter().map(|&index| &symbols[index]));
+        let table = SymbolTable::reserve(&mut writer, &symbols, &plan.positions);
+        let relocations = relocate(&mut sections, &symbols, &dynamic, &plan.positions)?;
         write_file_header(&mut writer, self, elf::ET_DYN)?;
-        writer.write_align_program_headers();
-        for segment in
-            [&headers_segment, &read_only_segment, &code_segment, &data_segment, &dynamic_segment, &note_segment]
-        {
-            writer.write_program_header(segment);
-        }
-        write_contents(&mut writer, &[Part::Note]);
-        writer.write_null_dynamic_symbol();
-        for (&index, &name) in dynamic.iter().zip(&names) {
-            writer.write_dynamic_symbol(&symbols[index].to_elf(Some(name), &positions));
-        }
-        let name_hash =
-            |number: u32| Some(elf::hash(symbols[dynamic[number.checked_sub(1)? as usize]].name.as_bytes()));
-        writer.write_hash(hash_size, hash_size, name_hash);
-        writer.write_dynstr();
-        for relocation in &relocations {
-            writer.write_align_relocation();
-            writer.write_relocation(true, relocation);
-        }
-        write_contents(&mut writer, &[Part::ReadOnly, Part::Text]);
-        writer.write_align_dynamic();
-        let [symbol_size, relocation_size] =
-            [size_of::<elf::Sym64<Endianness>>(), size_of::<elf::Rela64<Endianness>>()];
-        if let Some((_, offset)) = rela {
-            writer.write_dynamic(elf::DT_RELA, offset as u64);
-            writer.write_dynamic(elf::DT_RELASZ, (relocation_size * relocation_count) as u64);
-            writer.write_dynamic(elf::DT_RELAENT, relocation_size as u64);
-        }
-        writer.write_dynamic(elf::DT_SYMTAB, dynsym);
-        writer.write_dynamic(elf::DT_SYMENT, symbol_size as u64);
-        writer.write_dynamic(elf::DT_STRTAB, dynstr);
-        let strings_size = writer.dynstr_len() as u64;
-        writer.write_dynamic(elf::DT_STRSZ, strings_size);
-        writer.write_dynamic(elf::DT_HASH, hash);
-        writer.write_dynamic(elf::DT_NULL, 0);
-        write_contents(&mut writer, &WRITABLE);
-        write_contents(&mut writer, &DEBUG);
-        table.write(&mut writer, &symbols, &positions);
-
-        writer.write_null_section_header();
-        write_headers(&mut writer, &[Part::Note]);
-        writer.write_dynsym_section_header(dynsym, 1);
-        writer.write_hash_section_header(hash);
-        writer.write_dynstr_section_header(dynstr);
-        if let Some((name, offset)) = rela {
-            writer.write_section_header(&object::write::elf::SectionHeader {
-                name: Some(name),
-                sh_type: elf::SHT_RELA,
-                sh_flags: elf::SHF_ALLOC.into(),
-                sh_addr: offset as u64,
-                sh_offset: offset as u64,
-                sh_size: (relocation_size * relocation_count) as u64,
-                sh_link: dynsym_index.0,
-                sh_info: 0,
-                sh_addralign: 8,
-                sh_entsize: relocation_size as u64,
-            });
-        }
-        write_headers(&mut writer, &[Part::ReadOnly, Part::Text]);
-        writer.write_dynamic_section_header(dynamic_segment.p_vaddr);
-        write_headers(&mut writer, &WRITABLE);
-        write_headers(&mut writer, &DEBUG);
+        plan.write(&mut writer, &sections, &relocations);
+        table.write(&mut writer, &symbols, &plan.positions);
+        plan.write_headers(&mut writer, &sections);
         table.write_headers(&mut writer);
         Ok(file)
     }

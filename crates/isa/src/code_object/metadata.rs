@@ -21,7 +21,9 @@ macro_rules! record {
         impl Field for $name {
             fn to_value(&self) -> Option<Value<'_>> {
                 let entries = [$(($key, self.$field.to_value())),*];
-                Some(Value::Map(entries.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()))
+                let mut present = Vec::with_capacity(entries.len());
+                present.extend(entries.into_iter().filter_map(|(key, value)| Some((key, value?))));
+                Some(Value::Map(present))
             }
 
             fn from_value(value: &Value) -> Result<Self> {

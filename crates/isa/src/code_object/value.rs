@@ -2,7 +2,9 @@
 
 use crate::error::{bail, ensure};
 use crate::{Error, Result};
+use rmp::encode::{ByteBuf, ValueWriteError};
 use rmp::{Marker, decode, encode};
+use std::convert::Infallible;
 use std::fmt::{self, Write};
 
 /// The note's own structure is five levels deep.
@@ -56,23 +58,22 @@ impl<'a> Value<'a> {
         })
     }
 
-    pub fn write_message_pack(&self, out: &mut encode::ByteBuf) {
-        // A `ByteBuf` grows as needed, so its error type has no values.
+    pub fn write_message_pack(&self, out: &mut ByteBuf) -> Result<(), ValueWriteError<Infallible>> {
         match self {
-            Value::Other => drop(encode::write_nil(out)),
-            Value::Boolean(flag) => drop(encode::write_bool(out, *flag)),
-            Value::Integer(number) => drop(encode::write_sint(out, *number as i64)),
-            Value::String(text) => drop(encode::write_str(out, text)),
+            Value::Other => encode::write_nil(out).map_err(ValueWriteError::InvalidMarkerWrite),
+            Value::Boolean(flag) => encode::write_bool(out, *flag).map_err(ValueWriteError::InvalidMarkerWrite),
+            Value::Integer(number) => encode::write_sint(out, *number as i64).map(|_| ()),
+            Value::String(text) => encode::write_str(out, text),
             Value::Array(items) => {
-                drop(encode::write_array_len(out, items.len() as u32));
-                items.iter().for_each(|item| item.write_message_pack(out));
+                encode::write_array_len(out, items.len() as u32)?;
+                items.iter().try_for_each(|item| item.write_message_pack(out))
             }
             Value::Map(entries) => {
-                drop(encode::write_map_len(out, entries.len() as u32));
-                for (key, value) in entries {
-                    drop(encode::write_str(out, key));
-                    value.write_message_pack(out);
-                }
+                encode::write_map_len(out, entries.len() as u32)?;
+                entries.iter().try_for_each(|(key, value)| {
+                    encode::write_str(out, key)?;
+                    value.write_message_pack(out)
+                })
             }
         }
     }

@@ -115,7 +115,12 @@ pub(super) fn single(operands: &mut OperandEncoder, inst: &Inst) -> Result<Encod
     let is_long = inst.uses_long_form(target);
     let extra = match inst.form {
         Form::Auto | Form::E32 | Form::E64 => {
-            ensure!(is_long || fits_short_form(target, inst), "its operands or modifiers do not fit the 32-bit form");
+            // `Auto` has already found that the operands fit, unless there was no other form to choose.
+            let was_chosen = inst.form == Form::Auto && target.code(inst.op).has_long_form();
+            ensure!(
+                is_long || was_chosen || fits_short_form(target, inst),
+                "its operands or modifiers do not fit the 32-bit form"
+            );
             ensure!(
                 !is_long || operands.literal.is_none() || target.has_vop3_literal(),
                 "its 64-bit form takes no literal"

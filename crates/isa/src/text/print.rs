@@ -13,7 +13,7 @@ pub fn print(target: Target, inst: &Inst) -> Printed<'_> {
     Printed { target, inst, symbol: None }
 }
 
-/// What [`print`] returns.
+/// What [`print()`] returns.
 #[derive(Clone, Copy)]
 pub struct Printed<'a> {
     target: Target,
