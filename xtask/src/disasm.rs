@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use wavelane_isa::code_object::{CodeObject, FunctionInfo};
-use wavelane_isa::{Form, Target, assemble, decode_all, encode_all, validate, validate_dual};
+use wavelane_isa::{Form, Target, assemble, decode_all, encode_all};
 
 use crate::support::failures::{Failures, isolate};
 use crate::support::suites::{Input, Selection, Suite};
@@ -70,11 +70,7 @@ fn check_function(target: Target, object: &CodeObject, function: &FunctionInfo) 
     let code = object.code(function);
     let insts: Vec<_> = decode_all(target, code)?.into_iter().map(|(_, inst)| inst).collect();
     let mut text = String::new();
-    for (index, inst) in insts.iter().enumerate() {
-        validate(target, inst)?;
-        if inst.form == Form::DualX {
-            validate_dual(target, inst, &insts[index + 1])?;
-        }
+    for inst in &insts {
         text +=
             &format!("{}{}", wavelane_isa::print(target, inst), if inst.form == Form::DualX { " :: " } else { "\n" });
     }

@@ -14,7 +14,18 @@ use wavelane_isa::{Cache, Inst, Op, Target};
 use crate::support::failures::Failures;
 use crate::support::{llvm, process};
 
-const SCOPES: [&str; 10] = ["singlethread", "wavefront", "workgroup", "agent", "", "singlethread-one-as", "wavefront-one-as", "workgroup-one-as", "agent-one-as", "one-as"];
+const SCOPES: [&str; 10] = [
+    "singlethread",
+    "wavefront",
+    "workgroup",
+    "agent",
+    "",
+    "singlethread-one-as",
+    "wavefront-one-as",
+    "workgroup-one-as",
+    "agent-one-as",
+    "one-as",
+];
 const METADATA: &str = "!0 = !{i32 1}\n!1 = !{}\n!2 = !{!\"amdgpu-synchronize-as\", !\"local\"}\n!3 = !{!\"amdgpu-synchronize-as\", !\"global\"}\n";
 
 #[derive(PartialEq, Debug)]
@@ -31,21 +42,36 @@ fn operations() -> Vec<(u32, String)> {
     let mut operations = Vec::new();
     for scope in SCOPES.map(|scope| format!("syncscope(\"{scope}\")")) {
         for ordering in ["acquire", "release", "acq_rel", "seq_cst"] {
-            operations.extend(["", ", !mmra !2", ", !mmra !3"].map(|spaces| (0, format!("fence {scope} {ordering}{spaces}"))));
+            operations.extend(
+                ["", ", !mmra !2", ", !mmra !3"].map(|spaces| (0, format!("fence {scope} {ordering}{spaces}"))),
+            );
         }
         for space in [0, 1, 3] {
             let pointer = format!("ptr addrspace({space}) %pointer");
-            let loads = ["unordered", "monotonic", "acquire", "seq_cst"].map(|ordering| format!("%result = load atomic i32, {pointer} {scope} {ordering}, align 4"));
-            let stores = ["unordered", "monotonic", "release", "seq_cst"].map(|ordering| format!("store atomic i32 %value, {pointer} {scope} {ordering}, align 4"));
+            let loads = ["unordered", "monotonic", "acquire", "seq_cst"]
+                .map(|ordering| format!("%result = load atomic i32, {pointer} {scope} {ordering}, align 4"));
+            let stores = ["unordered", "monotonic", "release", "seq_cst"]
+                .map(|ordering| format!("store atomic i32 %value, {pointer} {scope} {ordering}, align 4"));
             operations.extend(loads.into_iter().chain(stores).map(|operation| (space, operation)));
             for ordering in ["monotonic", "acquire", "release", "acq_rel", "seq_cst"] {
-                operations.extend(["%result", "%unused"].map(|name| (space, format!("{name} = atomicrmw add {pointer}, i32 %value {scope} {ordering}"))));
-                operations.extend(["monotonic", "acquire", "seq_cst"].map(|failure| (space, format!("%unused = cmpxchg {pointer}, i32 %value, i32 %value {scope} {ordering} {failure}"))));
+                operations.extend(
+                    ["%result", "%unused"].map(|name| {
+                        (space, format!("{name} = atomicrmw add {pointer}, i32 %value {scope} {ordering}"))
+                    }),
+                );
+                operations.extend(["monotonic", "acquire", "seq_cst"].map(|failure| {
+                    (space, format!("%unused = cmpxchg {pointer}, i32 %value, i32 %value {scope} {ordering} {failure}"))
+                }));
             }
         }
     }
     for space in [0, 1, 3, 5] {
-        for (volatile, hint) in [("volatile", ""), ("", ", !nontemporal !0"), ("volatile", ", !nontemporal !0"), ("", ", !amdgpu.last.use !1")] {
+        for (volatile, hint) in [
+            ("volatile", ""),
+            ("", ", !nontemporal !0"),
+            ("volatile", ", !nontemporal !0"),
+            ("", ", !amdgpu.last.use !1"),
+        ] {
             operations.push((space, format!("%result = load {volatile} i32, ptr addrspace({space}) %pointer{hint}")));
             operations.push((space, format!("store {volatile} i32 %value, ptr addrspace({space}) %pointer{hint}")));
         }
@@ -57,17 +83,30 @@ pub fn compare(gpus: &[String]) -> Result<()> {
     let (operations, mut module) = (operations(), String::from(METADATA));
     for (index, (space, operation)) in operations.iter().enumerate() {
         let result = if operation.starts_with("%result") { "%result" } else { "0" };
-        writeln!(module, "define i32 @f{index}(ptr addrspace({space}) %pointer, i32 %value) {{\n{operation}\nret i32 {result}\n}}")?;
+        writeln!(
+            module,
+            "define i32 @f{index}(ptr addrspace({space}) %pointer, i32 %value) {{\n{operation}\nret i32 {result}\n}}"
+        )?;
     }
     let mut results = Vec::new();
     for gpu in gpus {
         let target = Target::parse(llvm::processor_and_features(gpu).0)?;
         for features in ["", "+cumode"].into_iter().take(1 + usize::from(target.is_rdna())) {
-            let options = CompileOptions { features: features.to_owned(), print_after: vec![Stage::Regalloc], ..CompileOptions::for_gpu(gpu) };
+            let options = CompileOptions {
+                features: features.to_owned(),
+                print_after: vec![Stage::Regalloc],
+                ..CompileOptions::for_gpu(gpu)
+            };
             let ours = wavelane::compile(module.as_bytes(), &options)?.dumps;
             let mut llc = llvm::llc(gpu);
-            let theirs = String::from_utf8(process::run(llc.args([&format!("-mattr={features}"), "-stop-after=si-memory-legalizer", "-o", "-"]), module.as_bytes())?)?;
-            let (ours, theirs) = (steps_by_function(target, &ours, "; ", our_step), steps_by_function(target, &theirs, "name: ", llc_step));
+            let theirs = String::from_utf8(process::run(
+                llc.args([&format!("-mattr={features}"), "-stop-after=si-memory-legalizer", "-o", "-"]),
+                module.as_bytes(),
+            )?)?;
+            let (ours, theirs) = (
+                steps_by_function(target, &ours, "; ", our_step),
+                steps_by_function(target, &theirs, "name: ", llc_step),
+            );
             results.extend(operations.iter().enumerate().map(|(index, (_, operation))| {
                 let name = format!("f{index}");
                 (format!("{gpu}{features} {operation}"), agree(ours.get(name.as_str()), theirs.get(name.as_str())))
@@ -85,14 +124,23 @@ fn agree(ours: Option<&Vec<Step>>, theirs: Option<&Vec<Step>>) -> Result<()> {
 }
 
 /// Waits in a row count as one. Each function starts at a line with `heading` and its name.
-fn steps_by_function<'a>(target: Target, listing: &'a str, heading: &str, step_of: fn(Target, &[&str]) -> Option<Step>) -> HashMap<&'a str, Vec<Step>> {
+fn steps_by_function<'a>(
+    target: Target,
+    listing: &'a str,
+    heading: &str,
+    step_of: fn(Target, &[&str]) -> Option<Step>,
+) -> HashMap<&'a str, Vec<Step>> {
     let (mut functions, mut name) = (HashMap::<_, Vec<Step>>::new(), "");
     for line in listing.lines() {
         if let Some(rest) = line.strip_prefix(heading) {
             name = rest.split_whitespace().next().unwrap_or_default();
         }
         let instruction = line.split_once(" = ").map_or(line, |(_, instruction)| instruction);
-        let words: Vec<&str> = instruction.split([' ', ',']).filter(|word| !word.is_empty()).take_while(|word| !matches!(*word, "implicit" | "::")).collect();
+        let words: Vec<&str> = instruction
+            .split([' ', ','])
+            .filter(|word| !word.is_empty())
+            .take_while(|word| !matches!(*word, "implicit" | "::"))
+            .collect();
         let steps = functions.entry(name).or_default();
         match (step_of(target, &words), steps.last_mut()) {
             (Some(Step::Wait(wait)), Some(Step::Wait(earlier))) => *earlier = earlier.and(wait),
@@ -109,7 +157,8 @@ fn step(target: Target, mnemonic: &str, field: i32, cache: u8) -> Option<Step> {
         // On an atomic, the lowest bit only says that it returns. LDS has no cache.
         _ if is_access && mnemonic.contains("atomic") => Some(Step::Access(cache & !Cache::GLC.bits())),
         _ if is_access => Some(Step::Access(if mnemonic.starts_with("ds_") { 0 } else { cache })),
-        op => Wait::decode(&Inst::new(op?, &[], &[wavelane_isa::Reg::NULL.into()]).with_offset(field), target).map(Step::Wait),
+        op => Wait::decode(&Inst::new(op?, &[], &[wavelane_isa::Reg::NULL.into()]).with_offset(field), target)
+            .map(Step::Wait),
     }
 }
 

@@ -150,8 +150,11 @@ impl Generator<'_> {
         }
         if info.accesses_memory() {
             let mut reserved = if info.is(OpFlags::ATOMIC) { Cache::GLC | Cache::DLC } else { Cache::empty() };
-            // LLVM leaves gfx90a's `scc` out of f64 atomics.
-            reserved.set(Cache::SCC, inst.op.name().ends_with("f64") && !self.target.is_cdna3());
+            // LLVM leaves gfx90a's `scc` out of float atomics.
+            reserved.set(
+                Cache::SCC,
+                inst.op.name().contains("atomic") && inst.op.name().contains("_f") && !self.target.is_cdna3(),
+            );
             inst.mods.cache = Cache::from_bits_retain(self.some_of(31)) - reserved;
             inst.mods.flags = InstFlags::from_bits_retain(self.some_of(3) | self.some_of(InstFlags::LDS.bits()));
         }
