@@ -70,8 +70,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     if arguments.first().is_some_and(|program| is_link_named_llc(Path::new(program))) {
         arguments.insert(1, "llc".into());
     }
-    let status = match CommandLine::try_parse_from(arguments) {
-        Ok(command_line) => command_line.command.run().unwrap_or_else(|error| {
+    let status = match parse(&arguments) {
+        Ok(command) => command.run().unwrap_or_else(|error| {
             diagnostic::report(&error);
             if error.kind() == ErrorKind::Usage { Status::Usage } else { Status::Failure }
         }),
@@ -82,6 +82,16 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     status as u8
+}
+
+fn parse(arguments: &[OsString]) -> Result<Command, clap::Error> {
+    // Describing every subcommand to clap would add a tenth to a small compile.
+    #[derive(Parser)]
+    enum Hot {
+        Compile(compile::Arguments),
+    }
+    let hot = Hot::try_parse_from(arguments).map(|Hot::Compile(arguments)| Command::Compile(arguments));
+    hot.or_else(|_| CommandLine::try_parse_from(arguments).map(|command_line| command_line.command))
 }
 
 /// Also accepts the names that distributions give it, such as `llc-22`.
