@@ -17,6 +17,8 @@ mod suite;
 mod support;
 mod uniformity;
 
+use std::process::ExitCode;
+
 use clap::Parser;
 
 /// Benchmarks, fuzzing and suite runs
@@ -63,8 +65,15 @@ enum Task {
     Uniformity(uniformity::Arguments),
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    // A failed task is no bug of ours, so it gets no backtrace.
+    run(Task::parse())
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(task: Task) -> anyhow::Result<()> {
+    match task {
         Task::Kernels(arguments) => suite::kernels(arguments),
         Task::Conformance(arguments) => suite::conformance(arguments),
         Task::Corpus(arguments) => suite::corpus(arguments),

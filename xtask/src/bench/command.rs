@@ -30,7 +30,11 @@ pub fn cpu_time(who: UsageWho) -> Result<f64> {
 }
 
 impl Bench {
+    /// Each run writes a new file, because replacing one costs as much as a small compile on some file systems.
     fn measure(&self, command: &mut Command) -> Result<Cost> {
+        let folder = tempfile::tempdir()?;
+        let written = folder.path().join("out");
+        command.arg("-o").arg(&written);
         // A child's peak memory starts at its parent's, so a small parent, GNU time, takes it. This also warms the caches.
         let mut timed = Command::new("time");
         let output =
@@ -39,6 +43,7 @@ impl Bench {
         ensure!(output.status.success(), "{command:?} failed: {messages}");
         let kilobytes: f64 = messages.lines().last().context("time printed nothing")?.parse()?;
         let mut once = |_| {
+            fs::remove_file(&written)?;
             let before = cpu_time(UsageWho::RUSAGE_CHILDREN)?;
             process::run_visibly(command.stderr(Stdio::null()))?;
             Ok(cpu_time(UsageWho::RUSAGE_CHILDREN)? - before)
@@ -47,15 +52,14 @@ impl Bench {
         Ok(Cost { milliseconds, megabytes: kilobytes / 1024.0 })
     }
 
-    fn compile_command(&self, path: &Path, gpu: &str, output: &Path) -> Result<Command> {
+    fn compile_command(&self, path: &Path, gpu: &str) -> Result<Command> {
         let mut command = Command::new(self.binary()?);
-        command.arg("compile").arg(path).args(["--gpu", gpu, "-o"]).arg(output);
+        command.arg("compile").arg(path).args(["--gpu", gpu]);
         Ok(command)
     }
 
     fn our_cost(&self, path: &Path, gpu: &str) -> Result<Cost> {
-        let folder = tempfile::tempdir()?;
-        self.measure(&mut self.compile_command(path, gpu, &folder.path().join("out"))?)
+        self.measure(&mut self.compile_command(path, gpu)?)
     }
 
     /// `path` is the text of `input`, or its bitcode.
@@ -66,8 +70,7 @@ impl Bench {
             let (time, memory) = text.split_once(' ').context("a malformed record")?;
             return Ok(Cost { milliseconds: time.parse()?, megabytes: memory.parse()? });
         }
-        let folder = tempfile::tempdir()?;
-        let cost = self.measure(llvm::llc(&input.gpu).arg(path).arg("-o").arg(folder.path().join("out")))?;
+        let cost = self.measure(llvm::llc(&input.gpu).arg(path))?;
         fs::create_dir_all(record.parent().expect("the path is inside the cache"))?;
         fs::write(record, format!("{} {}", cost.milliseconds, cost.megabytes))?;
         Ok(cost)
@@ -148,19 +151,20 @@ pub fn parallel(bench: &Bench, gpu: &str) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [path, from_one, from_all] = ["kernels.ll", "one", "all"].map(|name| folder.path().join(name));
     fs::write(&path, Family::ManyFunctions.generate(bench.largest / 5))?;
-    let (mut one_core, compile) = (Command::new("taskset"), bench.compile_command(&path, gpu, &from_one)?);
+    let (mut one_core, compile) = (Command::new("taskset"), bench.compile_command(&path, gpu)?);
     one_core
         .args(["--cpu-list", &nix::sched::sched_getcpu()?.to_string()])
         .arg(compile.get_program())
         .args(compile.get_args());
-    let wall_time = |mut command: Command| {
+    let wall_time = |mut command: Command, output: &Path| {
+        command.arg("-o").arg(output);
         let once = |_| {
             let start = Instant::now();
             process::run_visibly(&mut command).map(|()| start.elapsed().as_secs_f64() * 1e3)
         };
         (0..bench.repeat).map(once).collect::<Result<_>>().map(median)
     };
-    let (one, all) = (wall_time(one_core)?, wall_time(bench.compile_command(&path, gpu, &from_all)?)?);
+    let (one, all) = (wall_time(one_core, &from_one)?, wall_time(compile, &from_all)?);
     ensure!(fs::read(from_one)? == fs::read(from_all)?, "the output depends on the number of threads");
     let header = format!("Module|ms on one core|On {} cores|Speed-up", std::thread::available_parallelism()?);
     table::print(&format!("Wall time, {gpu}"), &header, [format!("Many kernels|{one:.0}|{all:.0}|{:.2}×", one / all)]);

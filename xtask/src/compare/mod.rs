@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use wavelane::Emit;
 use wavelane_emulator::{Kernel, Options, Profile};
 use wavelane_ir::Module;
-use wavelane_isa::code_object::{CodeObject, KernelInfo};
+use wavelane_isa::code_object::{CodeObject, KernelInfo, LoadValue};
 
 use crate::support::failures::{Failures, isolate};
 use crate::support::llvm;
@@ -94,10 +94,9 @@ pub fn main(arguments: Arguments) -> Result<()> {
 
 /// Compares each kernel of llc's code for `reference` with ours for `input`, which is usually the same file.
 pub fn file(input: &Input, reference: &Input, trials: u64) -> Result<Vec<Comparison>> {
-    let theirs = CodeObject::read(&llvm::reference_code(reference)?)?;
-    let ours = input
-        .compile(Emit::Hsaco)
-        .and_then(|code| Ok((CodeObject::read(&code)?, wavelane_ir::read(&fs::read(&reference.path)?)?)));
+    let theirs = read(&llvm::reference_code(reference)?)?;
+    let ours =
+        input.compile(Emit::Hsaco).and_then(|code| Ok((read(&code)?, wavelane_ir::read(&fs::read(&reference.path)?)?)));
     let compare = |info: &KernelInfo| {
         let mut comparison = Comparison {
             name: info.name.clone(),
@@ -116,9 +115,19 @@ pub fn file(input: &Input, reference: &Input, trials: u64) -> Result<Vec<Compari
     Ok(theirs.kernels.iter().map(compare).collect())
 }
 
+/// Undefined symbols are made null, so that the kernels that do not call them can run.
+fn read(code: &[u8]) -> Result<CodeObject> {
+    let mut object = CodeObject::read(code)?;
+    for relocation in &mut object.relocations {
+        if let LoadValue::Undefined { weak, .. } = &mut relocation.value {
+            *weak = true;
+        }
+    }
+    Ok(object)
+}
+
 impl Comparison {
     fn run_trials(&mut self, module: &Module, ours: &CodeObject, theirs: &CodeObject, trials: u64) -> Result<Status> {
-        let declaration = &module.declarations[module.find_function(&self.name).context("the IR lacks the kernel")?];
         let [ours, theirs] = [ours, theirs].map(|object| -> Result<_> {
             Ok((object, Kernel::load(object, object.kernel(&self.name).context("a code object lacks the kernel")?)?))
         });
@@ -131,7 +140,7 @@ impl Comparison {
             if steps > STEPS_PER_KERNEL || runs >= ENOUGH_RUNS && has_written && is_covered(&reached) {
                 break;
             }
-            let trial = Trial::new(theirs.info(), declaration, seed)?;
+            let trial = Trial::new(theirs.info(), module, seed)?;
             let fill = |address, bytes: &mut [u8]| trial.fill(address, bytes);
             let mut options = Options { max_steps: MAX_STEPS, generated_memory: Some(&fill), ..Options::default() };
             let expected = match Work::measure(&theirs, &trial.launch, &options) {

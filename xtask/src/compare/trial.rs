@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 use wavelane::launch::{Argument, Launch, ScalarType};
-use wavelane_ir::{Declaration, Type};
+use wavelane_ir::{AddressSpace, Initializer, Module, Type};
 use wavelane_isa::code_object::{ArgumentKind, KernelInfo};
 
 /// Pointer arguments are this far apart, so that small indices never make two of them alias.
 const REGION_BITS: u32 = 40;
-const LDS_BYTES_PER_POINTER: u32 = 4096;
+/// What every GPU gives a work-group.
+const LDS_BYTES: u32 = 64 << 10;
 
 /// What a region of memory or a scalar holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,18 +85,29 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn new(kernel: &KernelInfo, declaration: &Declaration, seed: u64) -> Result<Self> {
+    pub fn new(kernel: &KernelInfo, module: &Module, seed: u64) -> Result<Self> {
+        let declaration =
+            &module.declarations[module.find_function(&kernel.name).context("the IR lacks the kernel")?];
         let metadata = kernel.metadata.as_ref().context("the kernel has no metadata")?;
         let mut random = Rng::with_seed(FxBuildHasher.hash_one((seed, &kernel.name)));
         // For pointers whose type is not known, as IR alone does not give it.
         let guess = pick(&mut random, &[None, None, Some(4), Some(4), Some(2), Some(8)]);
         let mut regions = vec![Contents::Small { bytes: 4, limit: 7 }];
+        // A kernel that takes LDS from its launch does not say how much it wants, so its takers share what is left.
+        let has_dynamic_lds = module
+            .globals
+            .values()
+            .any(|global| global.address_space == AddressSpace::LOCAL && global.initializer == Initializer::External);
+        let pointers =
+            metadata.args.iter().filter(|argument| argument.kind == ArgumentKind::DynamicSharedPointer).count();
+        let takers = (pointers as u32 + u32::from(has_dynamic_lds)).max(1);
+        let lds_share = (LDS_BYTES.saturating_sub(metadata.lds_bytes) / takers) & !1023;
         let mut arguments = Vec::new();
         for (index, argument) in metadata.args.iter().filter(|argument| !argument.kind.is_hidden()).enumerate() {
             let parameter = declaration.signature.parameters.get(index).map(|parameter| parameter.ty);
             let value = |bytes: Vec<u8>| Argument::Value { element: ScalarType::U8, bytes };
             arguments.push(match argument.kind {
-                ArgumentKind::DynamicSharedPointer => Argument::Lds { bytes: LDS_BYTES_PER_POINTER },
+                ArgumentKind::DynamicSharedPointer => Argument::Lds { bytes: lds_share },
                 ArgumentKind::ByValue => value(scalar(&mut random, argument.size as usize, parameter)),
                 _ => {
                     let declared =
@@ -121,9 +133,7 @@ impl Trial {
         let mut launch = Launch::linear(&kernel.name, 1, 1, arguments);
         (launch.workgroup, launch.grid, launch.dims) =
             (workgroup, [0, 1, 2].map(|axis| workgroup[axis] * groups[axis]), 3);
-        // A kernel that takes LDS from its launch does not say how much it wants.
-        let takes_pointers = launch.args.iter().any(|argument| matches!(argument, Argument::Lds { .. }));
-        launch.dynamic_lds_bytes = if takes_pointers || metadata.lds_bytes > 0 { 0 } else { 64 << 10 };
+        launch.dynamic_lds_bytes = if has_dynamic_lds { lds_share } else { 0 };
         Ok(Self { launch, seed: random.u64(..), regions })
     }
 

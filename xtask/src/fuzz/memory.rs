@@ -10,7 +10,7 @@ impl Generator {
     pub fn load_or_store(&mut self, variable: Variable, spread: Spread) {
         let kind = self.program.variables[variable];
         // Padding bits in memory are unspecified, and so are the bits of a NaN.
-        if kind.element_bits() % 8 != 0 || matches!(kind, Type::Float { .. }) {
+        if !kind.element_bits().is_multiple_of(8) || matches!(kind, Type::Float { .. }) {
             return self.assign(variable, spread);
         }
         let alignment = self.pick(&[1, 2, 4, 4, 4, 8, 16]);

@@ -60,10 +60,13 @@ impl Builder {
     }
 }
 
-/// Whether `suffix` can be how LLVM mangles an overloaded type.
+/// Whether `suffix` can be how LLVM mangles an overloaded type. LLVM also accepts a wrong spelling, and tinygrad
+/// writes the type's own name.
 fn is_type_suffix(suffix: &str) -> bool {
     let rest = ["bf", "i", "f", "v", "p", "a"].iter().find_map(|prefix| suffix.strip_prefix(prefix));
-    rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit())) || suffix.starts_with("sl_") || suffix == "ptr"
+    rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+        || suffix.starts_with("sl_")
+        || matches!(suffix, "ptr" | "half" | "bfloat" | "float" | "double")
 }
 
 /// The builtin called `name`, which has no suffix for overloaded types.
