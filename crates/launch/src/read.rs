@@ -30,6 +30,13 @@ impl Launch {
         Self::parse(&json, path.parent().unwrap_or(Path::new("")))
     }
 
+    /// A launch with one to three sizes for the grid and the work-group, checked as those of a file are.
+    pub fn new(kernel: Option<&str>, grid: &[u32], workgroup: &[u32], args: Vec<Argument>) -> Parsed<Self> {
+        let geometry = serde_json::json!({"grid": grid, "workgroup": workgroup, "args": []});
+        let launch = Self::parse(geometry.to_string().as_bytes(), Path::new(""))?;
+        Ok(Self { kernel: kernel.map(str::to_owned), args, ..launch })
+    }
+
     /// Parses the contents of a launch file. The `.npy` paths in it are relative to `folder`.
     pub fn parse(json: &[u8], folder: &Path) -> Parsed<Self> {
         if json.starts_with(&[0xff, 0xfe]) || json.starts_with(&[0xfe, 0xff]) {

@@ -1,4 +1,12 @@
 //! An AMDGPU compiler back end, emulator and checker that needs no LLVM.
+//!
+//! [`compile`] turns LLVM IR into a code object. [`check`] proves that a code object keeps the hardware's rules,
+//! [`run`] executes one on the CPU, and [`interpret`] says what the IR should compute. None has any global state, so
+//! all may be called from many threads at once.
+//!
+//! ```
+#![doc = include_str!("../examples/squares.rs")]
+//! ```
 
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -12,7 +20,7 @@ pub use error::{Error, ErrorKind, Location};
 pub use libraries::Library;
 #[doc(hidden)]
 pub use run::interpreter_options;
-pub use run::{check, interpret, run};
+pub use run::{check, check_and_run, interpret, run};
 pub use wavelane_checker::Finding;
 pub use wavelane_codegen::Stage;
 pub use wavelane_emulator::Options as RunOptions;

@@ -27,6 +27,14 @@ pub fn run(code_object: &[u8], launch: &Launch, options: &RunOptions) -> Result<
     }
 }
 
+/// Like [`run`], but first fails with the first finding of [`check`].
+pub fn check_and_run(code_object: &[u8], launch: &Launch, options: &RunOptions) -> Result<Results, Error> {
+    match check(code_object)?.first() {
+        Some(finding) => Err(Error::input(finding)),
+        None => run(code_object, launch, options),
+    }
+}
+
 /// Runs a kernel of LLVM IR on the reference interpreter, which says what its code for `options` must compute.
 pub fn interpret(
     ir: &[u8],
