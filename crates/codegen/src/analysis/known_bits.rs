@@ -117,9 +117,11 @@ impl KnownBits {
     #[inline]
     pub fn product_bounds(self, other: Self, signed: bool) -> (i128, i128) {
         let ((low, high), (other_low, other_high)) = (self.bounds(signed), other.bounds(signed));
-        let corners = [(low, other_low), (low, other_high), (high, other_low), (high, other_high)];
-        let products = corners.map(|(left, right)| i128::from(left) * i128::from(right));
-        products.iter().fold((products[0], products[0]), |(min, max), &product| (min.min(product), max.max(product)))
+        if low >= 0 && other_low >= 0 {
+            return ((low as u64 * other_low as u64).into(), (high as u64 * other_high as u64).into());
+        }
+        let [first, second, third, fourth] = [low * other_low, low * other_high, high * other_low, high * other_high];
+        (first.min(second).min(third).min(fourth).into(), first.max(second).max(third).max(fourth).into())
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 mod branches;
 mod copies;
+mod indexed;
 
 use wavelane_isa::{self as isa, Constant, Op, OpFlags, RegRange};
 
@@ -86,6 +87,10 @@ impl Lowering<'_> {
         let (defs, srcs) = (inst.defs.map(|def| self.physical(def)), inst.srcs.map(|source| self.physical(source)));
         match (inst.opcode, defs[0], srcs[0]) {
             _ if self.vanishes(inst) => {}
+            (Opcode::Machine(op @ (Op::v_movrels_b32 | Op::v_movreld_b32)), ..) => {
+                let machine = isa::Inst { op, form: inst.form, defs, srcs, mods: inst.mods };
+                indexed::indexed_move(self.function.target, machine, |inst| self.code.push(inst, note))
+            }
             (Opcode::Machine(op), ..) => {
                 if op == Op::s_setpc_b64 {
                     self.frame.epilogue(self.code);

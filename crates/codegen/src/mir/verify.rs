@@ -1,6 +1,6 @@
 //! Checks the invariants of machine IR, for `--verify`.
 
-use wavelane_isa::{Accepts, Format, OperandInfo, OperandType, Target, Unit};
+use wavelane_isa::{Accepts, Format, Op, OperandInfo, OperandType, Target, Unit};
 
 use super::{DwordFlags, File, Function, Inst, LaneBool, LaneMaskKind, Marks, MaskOp, Opcode, Operand};
 
@@ -66,6 +66,8 @@ impl Verifier<'_> {
             (Opcode::Copy, Operand::Run(to), Operand::Run(from)) if to.count() != from.count() => {
                 Err("the sizes differ".to_owned())
             }
+            // These name a whole tuple, and lowering finds them an instruction on every GPU.
+            (Opcode::Machine(Op::v_movrels_b32 | Op::v_movreld_b32), ..) => Ok(()),
             (Opcode::Machine(op), ..) if !function.target.has(op) => Err("the GPU lacks this instruction".to_owned()),
             (Opcode::Machine(op), ..) => {
                 let mut operands = inst.defs.iter().zip(&op.info().defs).chain(inst.srcs.iter().zip(&op.info().srcs));

@@ -111,6 +111,11 @@ impl Selector<'_> {
     /// Refuses an instruction whose result or constant operands are too large for registers.
     #[inline]
     pub(super) fn check_part_count(&self, value: Value) -> Result<(), Error> {
+        let is_common = self.ir.ty(value).is_scalar() && !matches!(self.ir.opcode(value), Opcode::ExtractValue | Opcode::Call | Opcode::CallIndirect);
+        if is_common { Ok(()) } else { self.check_large_parts(value) }
+    }
+
+    fn check_large_parts(&self, value: Value) -> Result<(), Error> {
         let too_large = |value: Value| {
             let ty = self.ir.ty(value);
             !ty.is_scalar()
@@ -162,7 +167,13 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn dwords(&mut self, value: Value) -> Dwords {
         let span = self.span(value);
-        self.values.get(span).iter().map(|part| part.dword()).collect()
+        let none = Operand::None;
+        // Collecting costs several times as much as these two cases, which are nearly all.
+        match *self.values.get(span) {
+            [only] => Dwords::from_buf_and_len([only.dword(), none, none, none], 1),
+            [low, high] => Dwords::from_buf_and_len([low.dword(), high.dword(), none, none], 2),
+            ref parts => parts.iter().map(|part| part.dword()).collect(),
+        }
     }
 
     #[inline]

@@ -6,9 +6,9 @@ use wavelane_isa::Op::{self, *};
 use super::IntOp;
 use super::dword::{all_scalar, settled};
 use super::float::Float;
-use super::wide::constant_of;
+use super::wide::{constant_of, settled_words};
 use crate::mir::{Inst, Operand};
-use crate::select::{Boolean, Dwords, Selector};
+use crate::select::{Boolean, Selector};
 
 /// By [`IntPredicate`]: the scalar opcode, then the vector ones for 16, 32 and 64 bits.
 const INT_COMPARES: [[Op; 4]; 10] = [
@@ -133,8 +133,7 @@ impl Selector<'_> {
             let any = self.int(IntOp::Or, left[0], left[1]);
             return self.compare_dwords(predicate, any, Operand::ZERO);
         }
-        let [left, right] =
-            [left, right].map(|words| self.join(&words.iter().map(|&word| settled(word)).collect::<Dwords>()));
+        let [left, right] = [left, right].map(|words| self.join(&settled_words(words)));
         match predicate {
             IntPredicate::Eq if all_scalar(&[left, right]) => self.scalar_test(s_cmp_eq_u64, left, right),
             IntPredicate::Ne if all_scalar(&[left, right]) => self.scalar_test(s_cmp_lg_u64, left, right),

@@ -41,6 +41,7 @@ impl Selector<'_> {
             }
             (Precision::Half, Precision::Single) => {
                 let half = self.float_words(source)[0];
+                self.alu.has_widened_halves = true;
                 Float::integer(self.recall(Definition::FromHalf(half)).unwrap_or_else(|| {
                     let wide = self.float_op(Op::v_cvt_f32_f16, &[source]).words[0];
                     self.record(wide, Definition::FromHalf(half), KnownBits::UNKNOWN, true)

@@ -153,6 +153,9 @@ impl Selector<'_> {
         if op.is_shift() {
             right = self.shift_amount(right, 31);
         }
+        if right == Operand::ZERO && (op.is_shift() || matches!(op, IntOp::Add | IntOp::Sub | IntOp::Or | IntOp::Xor)) {
+            return left;
+        }
         let known = op.known_result(self.known_bits(left), self.known_bits(right));
         if let Some(constant) = known.as_constant() {
             return Operand::imm(constant);
@@ -207,7 +210,6 @@ impl Selector<'_> {
             };
         };
         Some(match (op, constant) {
-            (Add | Sub | Or | Xor | Shl | LShr | AShr, 0) => left,
             (And, mask) if known.possible_ones() & !mask == 0 => left,
             (Or, mask) if known.possible_ones() & !mask == 0 => right,
             (SignExtend, bits) | (AShr, bits @ 31) if known.fits(if op == AShr { 1 } else { bits }, true) => left,

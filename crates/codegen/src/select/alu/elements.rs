@@ -8,7 +8,7 @@ use wavelane_ir::{Type, Value};
 
 use super::IntOp;
 use super::bytes::Byte;
-use super::wide::constant_words;
+use super::wide::{constant_words, one};
 use crate::mir::Operand;
 use crate::select::values::is_packed;
 use crate::select::{Boolean, Dwords, Part, Parts, Selector};
@@ -39,7 +39,8 @@ impl Selector<'_> {
             smallvec![self.gather_bytes([low, high, Byte::Any, Byte::Any])]
         } else {
             let count = element_words(ty);
-            (0..count).map(|word| self.dword(value, index as usize * count + word)).collect()
+            let mut word = |word| self.dword(value, index as usize * count + word);
+            if count == 1 { one(word(0)) } else { (0..count).map(word).collect() }
         }
     }
 
@@ -84,6 +85,11 @@ impl Selector<'_> {
         mut compute: impl FnMut(&mut Self, u32) -> Boolean,
     ) -> Option<()> {
         let count = self.ir.ty(value).element_count();
+        if count == 1 {
+            let boolean = compute(self, 0);
+            self.define_boolean(value, boolean);
+            return Some(());
+        }
         let part = |index| {
             let boolean = compute(self, index);
             self.boolean_part(boolean)

@@ -133,6 +133,7 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn distant_definition(&self, dword: Operand) -> Definition {
         match self.fact(dword).definition {
+            Definition::Opaque => Definition::Opaque,
             found @ Definition::Int(_, Operand::Run(source), Operand::Const(_))
                 if source.file() == File::Vector && source.first() >= self.alu.facts.first_in_same_lanes =>
             {

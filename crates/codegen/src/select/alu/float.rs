@@ -102,6 +102,18 @@ impl Float {
         Some(if self.neg { -number } else { number })
     }
 
+    /// A constant with its modifiers applied. A `double` that takes two instructions to load keeps its sign as a
+    /// modifier instead, so that both signs share the registers.
+    fn with_shared_constant(self) -> Float {
+        let (top, sign) = self.precision.sign();
+        let Some(bits) = self.words[top].as_u32().filter(|_| self.words[0].as_u32().is_some()) else { return self };
+        let is_negative = (bits & sign != 0 && !self.abs) != self.neg;
+        let neg = is_negative && top == 1 && self.words[0] != Operand::ZERO;
+        let mut words = self.words;
+        words[top] = Operand::imm(bits & !sign | if is_negative && !neg { sign } else { 0 });
+        Float { words, neg, abs: false, ..self }
+    }
+
     pub fn magnitude(self) -> Float {
         Float { abs: true, neg: false, ..self }
     }
@@ -193,7 +205,11 @@ impl Selector<'_> {
 
     #[inline]
     pub(super) fn float_element(&mut self, value: Value, index: u32) -> Float {
-        let (ty, words) = (self.ir.ty(value), self.element(value, index));
+        let ty = self.ir.ty(value);
+        if ty == Type::F32 {
+            return Float::integer(self.dword(value, 0));
+        }
+        let words = self.element(value, index);
         match ty.element() {
             Type::BF16 => self.widen_bfloat(words[0]),
             _ => Float::new(&words, Precision::of(ty)),
@@ -222,8 +238,14 @@ impl Selector<'_> {
     /// The bits of a float, with its modifiers applied.
     #[inline]
     pub(super) fn float_words(&mut self, float: Float) -> Dwords {
+        let [low, high] = self.float_bits(float);
+        Dwords::from_buf_and_len([low, high, Operand::None, Operand::None], float.precision.sign().0 + 1)
+    }
+
+    #[inline]
+    fn float_bits(&mut self, float: Float) -> [Operand; 2] {
         let (top, sign) = float.precision.sign();
-        let mut words = Dwords::from_slice(&float.words[..=top]);
+        let mut words = float.words;
         words[top] = match (float.neg, float.abs) {
             (false, false) => words[top],
             (true, false) => self.int_with(IntOp::Xor, words[top], sign),
@@ -255,17 +277,19 @@ impl Selector<'_> {
         let mut inst = Inst::new(op, &[], &[]);
         let (allowed, info) = (self.target.allowed_modifiers(op).neg_abs(), op.info());
         for (index, &source) in sources.iter().enumerate() {
-            let modifiable =
-                allowed >> index & 1 != 0 && info.srcs[index].ty.is_float() && source.words[0].as_run().is_some();
-            let peeled = if modifiable { self.peel(source) } else { source };
-            let words = if modifiable && !(peeled.abs && info.defs[1].exists()) {
-                inst.mods.neg |= u8::from(peeled.neg) << index;
-                inst.mods.abs |= u8::from(peeled.abs) << index;
-                Dwords::from_slice(&peeled.words[..=source.precision.sign().0])
-            } else {
-                self.float_words(source)
-            };
-            inst.srcs[index] = self.join(&words);
+            let mut source = source;
+            if allowed >> index & 1 != 0 && info.srcs[index].ty.is_float() {
+                let peeled =
+                    if source.words[0].as_run().is_some() { self.peel(source) } else { source.with_shared_constant() };
+                // An instruction with a carry has no room for `abs`.
+                if !(peeled.abs && info.defs[1].exists()) {
+                    inst.mods.neg |= u8::from(peeled.neg) << index;
+                    inst.mods.abs |= u8::from(peeled.abs) << index;
+                    source = Float { neg: false, abs: false, ..peeled };
+                }
+            }
+            let words = self.float_bits(source);
+            inst.srcs[index] = if source.precision == Precision::Double { self.join(&words) } else { words[0] };
         }
         inst
     }

@@ -8,7 +8,7 @@ use super::IntOp;
 use super::elements::element_words;
 use super::facts::Definition;
 use super::float::{CEIL, FLOOR, Float, MANTISSA, MAXIMUM, MINIMUM, Precision, ROUND_EVEN, TRUNCATE};
-use super::wide::constant_words;
+
 use crate::mir::Operand;
 use crate::select::values::is_packed;
 use crate::select::{Dwords, Selector};
@@ -227,11 +227,7 @@ impl Selector<'_> {
     fn note_quiet_phi(&mut self, value: Value) {
         let (ir, ty) = (self.ir, self.ir.ty(value));
         let is_quiet = |&input: &Value| match ir.opcode(input) {
-            Opcode::Float => ir.float_bits(input).is_some_and(|bits| {
-                Float::new(&constant_words(bits, 2), Precision::of(ty))
-                    .as_constant()
-                    .is_some_and(|number| !number.is_nan())
-            }),
+            Opcode::Float => self.float_constant(input).is_some_and(|number| !number.is_nan()),
             Opcode::Intrinsic(
                 Intrinsic::MinNum
                 | Intrinsic::MaxNum

@@ -11,7 +11,7 @@ use crate::select::{Boolean, Dwords, Selector};
 
 impl Selector<'_> {
     pub(super) fn fadd(&mut self, left: Float, right: Float) -> Float {
-        if let Some(mixed) = self.mixed_fma([left, left.constant(1.0), right]) {
+        if let Some(mixed) = self.mixed_fma(|| [left, left.constant(1.0), right]) {
             return mixed;
         }
         // A subtraction has a short encoding where a negated source has none.
@@ -25,7 +25,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn fmul(&mut self, left: Float, right: Float) -> Float {
-        let mixed = self.mixed_fma([left, right, -left.constant(0.0)]);
+        let mixed = self.mixed_fma(|| [left, right, -left.constant(0.0)]);
         mixed.unwrap_or_else(|| {
             let [left, right] = self.with_sign_on_constant([left, right]);
             self.apply(MULTIPLY, &[left, right])
@@ -34,6 +34,9 @@ impl Selector<'_> {
 
     /// Moves a factor's negation to the other factor, if that is a constant.
     fn with_sign_on_constant(&mut self, factors: [Float; 2]) -> [Float; 2] {
+        if factors.iter().all(|factor| factor.words[0].as_run().is_some()) {
+            return factors;
+        }
         let [left, right] = factors.map(|factor| self.peel(factor));
         let is_number = |factor: Float| factor.as_constant().is_some_and(|number| !number.is_nan());
         let (left, right) = if is_number(left) { (right, left) } else { (left, right) };
@@ -46,11 +49,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn fma(&mut self, left: Float, right: Float, addend: Float) -> Float {
-        if let Some(mixed) = self.mixed_fma([left, right, addend]) {
+        if let Some(mixed) = self.mixed_fma(|| [left, right, addend]) {
             return mixed;
         }
         let [left, right] = self.with_sign_on_constant([left, right]);
-        let sources = [left, right, self.peel(addend)];
+        let sources = [left, right, addend];
         self.fma_with_literal(sources).unwrap_or_else(|| self.apply(FMA, &sources))
     }
 
@@ -63,6 +66,7 @@ impl Selector<'_> {
             let bits = sources[index].as_constant().map(|number| (number as f32).to_bits());
             bits.is_some_and(|bits| !wavelane_isa::is_inline(bits.into(), OperandType::F32))
         })?;
+        sources = sources.map(|source| self.peel(source));
         if literal == 2 && sources[1].is_scalar() {
             sources.swap(0, 1);
         }
@@ -78,7 +82,12 @@ impl Selector<'_> {
     }
 
     /// A `float` multiply-add that reads `half` sources without converting them first.
-    fn mixed_fma(&mut self, sources: [Float; 3]) -> Option<Float> {
+    #[inline]
+    fn mixed_fma(&mut self, sources: impl FnOnce() -> [Float; 3]) -> Option<Float> {
+        if self.alu.has_widened_halves { self.emit_mixed_fma(sources()) } else { None }
+    }
+
+    fn emit_mixed_fma(&mut self, sources: [Float; 3]) -> Option<Float> {
         let op = Op::v_fma_mix_f32;
         let is_converted =
             |source: &Float| matches!(self.definition(source.words[0]), Definition::FromHalf(half) if half.is_vector());

@@ -19,8 +19,10 @@ mod float;
 mod float_arithmetic;
 mod float_basic;
 mod float_divide;
+mod float_idioms;
 mod fuse;
 mod hardware;
+mod indexed;
 mod integer;
 mod overflow;
 mod packed;
@@ -45,6 +47,8 @@ pub(super) struct State {
     divisions: divide::Divisions,
     /// Whether all lanes agree on the operands of the instruction being selected, wherever they are.
     operands_are_uniform: bool,
+    /// Whether any `half` has been converted to `float`, so that looking for one may pay.
+    has_widened_halves: bool,
 }
 
 impl State {
@@ -53,6 +57,7 @@ impl State {
             facts: facts::Facts::new(ir.value_count() * 2),
             divisions: Default::default(),
             operands_are_uniform: false,
+            has_widened_halves: false,
         }
     }
 }
@@ -92,7 +97,9 @@ impl Selector<'_> {
             Opcode::PtrAdd => self.select_pointer_arithmetic(value, IntOp::Add, two()?),
             Opcode::FNeg => self.select_sign_operation(value),
             Opcode::FAdd | Opcode::FSub => self.select_float_sum(value, two()?),
-            Opcode::FMul => self.select_arithmetic(value, Arithmetic::Multiply, &two()?.map(Term::from)),
+            Opcode::FMul => self
+                .select_scaling(value, two()?)
+                .or_else(|| self.select_arithmetic(value, Arithmetic::Multiply, &two()?.map(Term::from))),
             Opcode::FDiv => self.select_float_division(value, two()?),
             Opcode::FRem => self.select_float_remainder(value, two()?),
             Opcode::ICmp(predicate) => {
@@ -101,7 +108,7 @@ impl Selector<'_> {
             Opcode::FCmp(predicate) => {
                 self.map_booleans(value, |selector, index| selector.compare_float_elements(predicate, operands, index))
             }
-            Opcode::Select => self.select_select(value, three()?),
+            Opcode::Select => self.select_fraction(value, three()?).or_else(|| self.select_select(value, three()?)),
             Opcode::Freeze => self.select_freeze(value, first),
             Opcode::Trunc | Opcode::ZExt | Opcode::PtrToInt | Opcode::IntToPtr => {
                 self.select_resize(value, first, false)

@@ -77,6 +77,9 @@ impl Selector<'_> {
                 return result;
             }
         }
+        if amount < 32 {
+            return self.shift_within_words(op, words, Operand::imm(amount));
+        }
         let moved = self.move_words(op, words, amount as usize / 32);
         self.shift_within_words(op, &moved, Operand::imm(amount % 32))
     }

@@ -113,6 +113,11 @@ impl Selector<'_> {
     pub(super) fn select_extract_element(&mut self, value: Value, [vector, index]: [Value; 2]) -> Option<()> {
         let (ty, index) = (self.ir.ty(vector), self.index_of(index));
         if let Some(index) = index.as_u32() {
+            if ty.element_bits() == 32 && index < ty.element_count() {
+                let part = self.part(vector, index as usize);
+                self.define_parts(value, [part]);
+                return Some(());
+            }
             return self.gather_elements(value, |_| (index < ty.element_count()).then_some((vector, index)));
         }
         self.map_elements(value, |selector, _| {
@@ -133,6 +138,10 @@ impl Selector<'_> {
 
     /// Picks `size` dwords by halving the candidates with each bit of `index`, from `first_bit` up.
     fn choose_by_index(&mut self, mut words: Dwords, size: usize, index: Operand, first_bit: u32) -> Dwords {
+        let position = self.int_with(IntOp::LShr, index, first_bit);
+        if let Some(element) = self.read_indexed(&words, size, position) {
+            return element;
+        }
         let mut bit = first_bit;
         while words.len() > size {
             let odd = self.test_bit(index, bit);
@@ -182,6 +191,13 @@ impl Selector<'_> {
             }
             (None, false) => {
                 let new = self.element(element, 0);
+                if ty.element() != Type::I1
+                    && let old = self.dwords(vector)
+                    && let Some(tuple) = self.write_indexed(&old, &new, index)
+                {
+                    self.define(value, tuple.into());
+                    return Some(());
+                }
                 return self.map_elements(value, |selector, position| {
                     let old = selector.element(vector, position);
                     let here = selector.compare_dwords(IntPredicate::Eq, index, Operand::imm(position));

@@ -24,8 +24,29 @@ pub(super) fn constant_words(number: u64, count: usize) -> Dwords {
     (0..count as u32).map(|index| Operand::imm(number.unbounded_shr(32 * index) as u32)).collect()
 }
 
+#[inline]
 pub(super) fn split(pair: Operand) -> Dwords {
-    smallvec![pair.dword(0), pair.dword(1)]
+    two(pair.dword(0), pair.dword(1))
+}
+
+/// This and [`two`] are much cheaper than pushing.
+#[inline]
+pub(super) fn one(only: Operand) -> Dwords {
+    Dwords::from_buf_and_len([only, Operand::None, Operand::None, Operand::None], 1)
+}
+
+#[inline]
+pub(super) fn two(low: Operand, high: Operand) -> Dwords {
+    Dwords::from_buf_and_len([low, high, Operand::None, Operand::None], 2)
+}
+
+#[inline]
+pub(super) fn settled_words(words: &[Operand]) -> Dwords {
+    match *words {
+        [only] => one(settled(only)),
+        [low, high] => two(settled(low), settled(high)),
+        _ => words.iter().map(|&word| settled(word)).collect(),
+    }
 }
 
 /// The full product of two dwords.
@@ -44,13 +65,13 @@ impl Selector<'_> {
         signed: bool,
         count: usize,
     ) -> Dwords {
-        let mut result: Dwords = words.iter().take(count).map(|&word| settled(word)).collect();
+        let mut result = settled_words(&words[..count.min(words.len())]);
         if let Some(top) = result.get_mut(words.len() - 1) {
             *top = self.extend(*top, (bits - 1) % 32 + 1, signed);
         }
         if result.len() < count {
             let fill = if signed { self.sign_of(result[result.len() - 1]) } else { Operand::ZERO };
-            result.resize(count, fill);
+            (result.len()..count).for_each(|_| result.push(fill));
         }
         result
     }
@@ -100,7 +121,7 @@ impl Selector<'_> {
         if let (&[left], &[right]) = (left, right) {
             return smallvec![self.int(op, left, right)];
         }
-        let [left, right] = [left, right].map(|words| words.iter().map(|&word| settled(word)).collect::<Dwords>());
+        let [left, right] = [left, right].map(settled_words);
         if let (Some(left), Some(right)) = (constant_of(&left), constant_of(&right)) {
             return constant_words(if op == Add { left.wrapping_add(right) } else { left.wrapping_sub(right) }, 2);
         }
@@ -114,6 +135,9 @@ impl Selector<'_> {
         }
         if !rest.0.is_empty() {
             let sum = self.sum_pair(op, rest.0, rest.1).unwrap_or_else(|| self.carry_chain(op, rest.0, rest.1).0);
+            if result.is_empty() {
+                return sum;
+            }
             result.extend(sum);
         }
         result
@@ -167,7 +191,10 @@ impl Selector<'_> {
         let is_plain = right == Operand::imm(1) && !signed;
         let addend_is_whole = self.is_pair(addend) || constant_of(addend).is_some();
         let saves_multiply = !right.as_u32().is_some_and(u32::is_power_of_two);
-        if all_scalar(term)
+        // One vector instruction is fewer than two scalar and two vector ones, but no quicker: not worth it in a loop.
+        let is_best_left_scalar = all_scalar(term)
+            && !(saves_multiply && self.is_outside_cycles() && term.iter().all(|&word| self.fact(word).absorbable));
+        if is_best_left_scalar
             || !(addend_is_whole || saves_multiply)
             || (is_plain && !self.target.has(Op::v_lshl_add_u64))
         {
@@ -175,6 +202,10 @@ impl Selector<'_> {
         }
         let addend = self.join(addend);
         Some(self.emit(if signed { Op::v_mad_i64_i32 } else { Op::v_mad_u64_u32 }, &[left, right, addend]))
+    }
+
+    fn is_outside_cycles(&self) -> bool {
+        self.layout.cycle(self.layout.cycle_of(self.node)).depth == 0
     }
 
     /// `term + addend` as `v_lshl_add_u64`.
@@ -278,7 +309,7 @@ impl Selector<'_> {
 
     /// The low half of the product.
     pub(super) fn multiply_words(&mut self, left: &[Operand], right: &[Operand]) -> Dwords {
-        let [left, right] = [left, right].map(|words| words.iter().map(|&word| settled(word)).collect::<Dwords>());
+        let [left, right] = [left, right].map(settled_words);
         if let Some(signed) = [false, true]
             .into_iter()
             .find(|&signed| self.is_extension(&left, signed) && self.is_extension(&right, signed))
