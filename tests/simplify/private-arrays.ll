@@ -1,6 +1,6 @@
 ; An array with divergent indices, and a struct that is copied and read in other types, both stay in registers.
 ; launch: 64 u32[64] u32[512]=random
-; lacks: scratch_
+; lacks: scratch_load
 
 define amdgpu_kernel void @pick(ptr addrspace(1) %out, ptr addrspace(1) %in) {
   %array = alloca [8 x i32], addrspace(5)

@@ -40,13 +40,17 @@ fn divergent_operands(facts: &Facts, function: &Function, instruction: Value) ->
 
 /// The scalar part of a fat pointer is its descriptor, which adding an offset leaves alone.
 fn has_divergent_scalar_part(facts: &Facts, function: &Function, instruction: Value, operand: Value) -> bool {
-    let base = |&pointer: &Value| (function.ty(pointer) == FAT_POINTER && function.opcode(pointer) == Opcode::PtrAdd).then(|| function.operand(pointer, 0));
+    let base = |&pointer: &Value| {
+        (function.ty(pointer) == FAT_POINTER && function.opcode(pointer) == Opcode::PtrAdd)
+            .then(|| function.operand(pointer, 0))
+    };
     std::iter::successors(Some(operand), base).take(MAX_OFFSETS).all(|value| facts.is_divergent_at(instruction, value))
 }
 
 #[inline]
 pub(super) fn applies_to_access(facts: &Facts, function: &Function, access: Value) -> bool {
-    function.pointer_operand(access).is_some_and(|pointer| function.ty(pointer) == FAT_POINTER) && applies(facts, function, access)
+    function.pointer_operand(access).is_some_and(|pointer| function.ty(pointer) == FAT_POINTER)
+        && applies(facts, function, access)
 }
 
 pub(super) fn applies(facts: &Facts, function: &Function, instruction: Value) -> bool {
@@ -79,7 +83,8 @@ fn take_first(cursor: &mut Cursor, own: Value, agreements: &mut SmallVec<[Value;
         return first;
     }
     let bits = cursor.cast(Opcode::PtrToInt, own, Type::int(FAT_POINTER.bits()));
-    let (offset, descriptor) = (cursor.cast(Opcode::Trunc, bits, Type::I32), cursor.binary_immediate(Opcode::LShr, bits, 32));
+    let (offset, descriptor) =
+        (cursor.cast(Opcode::Trunc, bits, Type::I32), cursor.binary_immediate(Opcode::LShr, bits, 32));
     let descriptor = cursor.cast(Opcode::Trunc, descriptor, Type::I128);
     let descriptor = take_first(cursor, descriptor, agreements);
     let resource = cursor.cast(Opcode::IntToPtr, descriptor, Type::BUFFER_RESOURCE);

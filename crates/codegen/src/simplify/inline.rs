@@ -85,15 +85,21 @@ fn call_graph(module: &Module) -> Vec<Node> {
         let (node, declaration) = (&mut nodes[id.index()], &module.declarations[id]);
         node.size = function.instruction_count();
         node.is_exposed = declaration.is_defined && (declaration.is_kernel() || !declaration.linkage.is_discardable());
-        let mut alloca_count = 0;
+        let (mut alloca_count, mut names_functions) = (0, false);
         for value in function.values() {
             match (function.opcode(value), function.payload(value)) {
                 (Opcode::Call, Payload::Function(callee)) => node.callees.push(callee),
-                (Opcode::Global, _) => exposed.extend(function.symbol(value)),
+                (Opcode::Global, Payload::Function(_)) => names_functions = true,
                 (Opcode::Alloca, _) => alloca_count += 1,
                 (Opcode::Intrinsic(Intrinsic::ReturnAddress | Intrinsic::FrameAddress), _) => node.needs_frame = true,
                 _ => {}
             }
+        }
+        // The constant that names a callee outlives its direct call, so only operands count.
+        if names_functions {
+            let aggregates = function.values().filter(|&value| function.opcode(value) == Opcode::Aggregate);
+            let operands = all_instructions(function).chain(aggregates).flat_map(|user| function.operands(user));
+            exposed.extend(operands.filter_map(|&operand| function.symbol(operand)));
         }
         node.needs_frame |= alloca_count > 0
             && function.instructions(Block::ENTRY).iter().filter(|&&value| is_fixed_alloca(function, value)).count()

@@ -139,8 +139,15 @@ impl Planner<'_> {
         }
     }
 
-    /// Keeps the steps as they are, less their constants.
+    /// Spreads an offset over several terms only if that frees more of the constant.
     fn with_constant_last(&mut self, base: Value, offsets: &[Value], may_spread: bool) -> Option<Plan> {
+        let plan = self.without_constants(base, offsets, may_spread)?;
+        let modest = if plan.needs_sharing { self.without_constants(base, offsets, false) } else { None };
+        Some(modest.filter(|modest| modest.constant == plan.constant).unwrap_or(plan))
+    }
+
+    /// Keeps the steps as they are, less their constants.
+    fn without_constants(&mut self, base: Value, offsets: &[Value], may_spread: bool) -> Option<Plan> {
         let mut splitter = Splitter {
             function: self.function,
             bounds: &mut self.bounds,

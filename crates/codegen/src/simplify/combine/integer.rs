@@ -154,6 +154,7 @@ impl Combiner<'_> {
     fn cancel(&mut self, opcode: Opcode, ty: Type, left: Value, right: Value) -> Option<Value> {
         match opcode {
             Opcode::And | Opcode::Or if left == right => Some(left),
+            Opcode::And if ty == Type::I1 => self.range_check(left, right).or_else(|| self.range_check(right, left)),
             Opcode::Sub | Opcode::Xor if left == right => Some(self.function.const_zero(ty)),
             Opcode::Add
                 if self.function.opcode(right) == Opcode::Sub

@@ -63,6 +63,18 @@ impl Combiner<'_> {
         Some(self.build(Opcode::ICmp(predicate), Type::I1, &[source, right], Flags::empty()))
     }
 
+    /// `x >= 0 && x < limit` as one unsigned comparison.
+    pub(super) fn range_check(&mut self, lower: Value, upper: Value) -> Option<Value> {
+        let (value, limit) = self.match_constant(upper, Opcode::ICmp(IntPredicate::Slt))?;
+        let ty = self.function.ty(value);
+        let tests_sign = self.match_constant(lower, Opcode::ICmp(IntPredicate::Sge)) == Some((value, 0))
+            || self.match_constant(lower, Opcode::ICmp(IntPredicate::Sgt)) == Some((value, all_ones(ty.bits())));
+        (tests_sign && sign_extend(limit, ty.bits()) >= 0).then(|| {
+            let limit = self.int(ty, limit);
+            self.build(Opcode::ICmp(IntPredicate::Ult), Type::I1, &[value, limit], Flags::empty())
+        })
+    }
+
     fn not(&mut self, condition: Value) -> Value {
         self.with_constant(Opcode::Xor, condition, 1, Flags::empty())
     }
