@@ -61,16 +61,21 @@ impl<'a> Extender<'a> {
         self.pieces.extend(pieces);
         self.pieces.reverse();
         let ((first, first_block), (last, last_block)) = (self.pieces[0], self.pieces[self.pieces.len() - 1]);
-        let value = if data.flags.contains(DwordFlags::VARIABLE) { dword } else { first.value };
+        let (is_variable, on_wave) = (data.flags.contains(DwordFlags::VARIABLE), data.file.lives_on_wave_cfg());
+        let value = if is_variable { dword } else { first.value };
+        // A variable that is written for lanes on their way out of a loop must last while the others go round again.
+        let left_loop =
+            (is_variable && on_wave).then(|| self.graph.loops.outermost_within(first_block, 0, last_block)).flatten();
+        let earliest = left_loop.map_or(first_block, |blocks| *blocks.start());
         let side = usize::from(data.file == File::Scalar);
         if self.budgets[side] == 0 {
             let is_defined = first.start != starts[first_block as usize];
             let outer_loop = self.graph.loops.outermost_from(last_block, first_block + u32::from(is_defined));
             let end = outer_loop.map_or(last.end, |blocks| starts[*blocks.end() as usize + 1]);
-            return segments.push(Segment { start: first.start, end, value });
+            let start = if earliest < first_block { starts[earliest as usize] } else { first.start };
+            return segments.push(Segment { start, end, value });
         }
-        let on_wave = data.file.lives_on_wave_cfg();
-        self.find_live_blocks(dword, on_wave, first_block);
+        self.find_live_blocks(dword, on_wave, earliest);
         self.budgets[side] = self.budgets[side].saturating_sub(self.blocks.len());
 
         let own = segments.len();
@@ -98,7 +103,7 @@ impl<'a> Extender<'a> {
         }
     }
 
-    /// Blocks before the first mention are left out: a path from there has skipped every definition, so no lane on it
+    /// Blocks before `first_block` are left out: a path from there has skipped every definition, so no lane on it
     /// reads the dword.
     fn find_live_blocks(&mut self, dword: u32, on_wave: bool, first_block: u32) {
         self.blocks.clear();

@@ -38,9 +38,14 @@ impl Loops {
 
     /// The outermost loop around `block` that starts at or after `first`.
     pub fn outermost_from(&self, block: u32, first: u32) -> Option<RangeInclusive<u32>> {
-        let starts_late = |number: u32| number != 0 && self.bounds[number as usize].0 >= first;
+        self.outermost_within(block, first, u32::MAX)
+    }
+
+    /// The outermost loop around `block` that starts at or after `first` and ends before `end`.
+    pub fn outermost_within(&self, block: u32, first: u32, end: u32) -> Option<RangeInclusive<u32>> {
+        let is_within = |number: u32| self.bounds[number as usize].0 >= first && self.bounds[number as usize].1 < end;
         let (header, latch) =
-            self.bounds[self.nesting.highest_accepted(self.innermost[block as usize], starts_late)? as usize];
+            self.bounds[self.nesting.highest_accepted(self.innermost[block as usize], is_within)? as usize];
         Some(header..=latch)
     }
 }

@@ -13,7 +13,7 @@ use super::merge::{Previous, merge_lanes};
 use super::narrow::Condition;
 use super::rules::{Bypass, Plan, Rule};
 use crate::analysis::{Layout, Node, NodeKind, Routes};
-use crate::mir::{Block, Function, Inst, LaneBool, Marks, MaskOp, Operand, Run};
+use crate::mir::{Block, Function, Inst, LaneBool, LaneMaskKind, Marks, MaskOp, Operand, Run};
 
 #[derive(Clone, Copy, Default)]
 struct NodeState {
@@ -320,7 +320,12 @@ impl<'a> Builder<'a> {
         let is_read_later = |target: &Node| self.plan[*target].rule == Rule::Complement(Bypass::OtherEdge(node));
         let exclusive = contributions.iter().all(Vec::is_empty) && !targets.iter().any(is_read_later);
         for (position, mut contributions) in contributions.into_iter().enumerate() {
-            let on_edge = first_edge.negated_if(position == 1);
+            let mut on_edge = first_edge.negated_if(position == 1);
+            if contributions.len() > 1 && on_edge.effective_kind() == LaneMaskKind::Unknown {
+                let lanes = self.function.mask();
+                merge_lanes(self.function, tail, lanes, Previous::Nothing, on_edge);
+                on_edge = LaneBool::new(lanes, LaneMaskKind::Subset);
+            }
             for Contribution { lanes, .. } in &mut contributions {
                 *lanes = self.both(*lanes, on_edge, tail);
             }

@@ -14,15 +14,23 @@ impl Fuser<'_> {
             && info.source_count() == 2
             && reader.defs[1] == Operand::None
             && reader.srcs[3] == Operand::None
-            && info.defs[..1].iter().chain(&info.srcs[..2]).all(|operand| matches!(operand.ty, OperandType::B32 | OperandType::F32) && operand.dwords(target) == 1)
+            && info.defs[..1].iter().chain(&info.srcs[..2]).all(|operand| {
+                matches!(operand.ty, OperandType::B32 | OperandType::F32) && operand.dwords(target) == 1
+            })
             && reader.srcs[..2].iter().all(|source| source.is_vector())
             && reader.mods == Modifiers::default();
         if !is_plain {
             return None;
         }
-        let is_move = |inst: &Inst| inst.form == Form::Dpp16 && inst.op() == Some(Op::v_mov_b32) && reader.srcs.contains(&inst.defs[0]);
+        let is_move = |inst: &Inst| {
+            inst.form == Form::Dpp16 && inst.op() == Some(Op::v_mov_b32) && reader.srcs.contains(&inst.defs[0])
+        };
         let (position, &moved) = self.recent(|_| false).find(|(_, inst)| is_move(inst))?;
-        let (op, other) = if reader.srcs[0] == moved.defs[0] { (reader.op()?, reader.srcs[1]) } else { (info.commuted?, reader.srcs[0]) };
+        let (op, other) = if reader.srcs[0] == moved.defs[0] {
+            (reader.op()?, reader.srcs[1])
+        } else {
+            (info.commuted?, reader.srcs[0])
+        };
         let fits = moved.mods.dpp().writes_every_lane()
             && moved.marks == Marks::empty()
             && self.has_one_reader(moved.defs[0])
@@ -33,7 +41,13 @@ impl Fuser<'_> {
             && target.allowed_modifiers(op).short_dpp();
         fits.then(|| {
             self.done.remove(position);
-            self.done.push(Inst { opcode: op.into(), defs: reader.defs, srcs: [moved.srcs[0], other, Operand::None, Operand::None], origin: reader.origin, ..moved });
+            self.done.push(Inst {
+                opcode: op.into(),
+                defs: reader.defs,
+                srcs: [moved.srcs[0], other, Operand::None, Operand::None],
+                origin: reader.origin,
+                ..moved
+            });
         })
     }
 }

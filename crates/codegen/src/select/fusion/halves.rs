@@ -28,7 +28,8 @@ impl Fuser<'_> {
         };
         let load_of = |half: Operand| {
             let (position, &load) = self.recent(may_write_memory).find(|(_, inst)| inst.defs[0] == half)?;
-            let is_movable = load.op().is_some_and(is_half_load) && load.srcs.iter().all(|&source| self.is_stable(source));
+            let is_movable =
+                load.op().is_some_and(is_half_load) && load.srcs.iter().all(|&source| self.is_stable(source));
             (is_movable && self.has_one_reader(half)).then_some((position, load))
         };
         let ((high_position, mut high), (low_position, mut low)) = (load_of(high)?, load_of(low)?);

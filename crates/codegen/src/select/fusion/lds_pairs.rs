@@ -27,12 +27,15 @@ pub(super) fn is_half_of_pair(op: Op) -> bool {
 
 /// `first` with the opcode and offsets that make it access `second`'s place too.
 fn paired(first: &Inst, second: &Inst) -> Option<Inst> {
-    if (first.opcode, first.srcs[0], first.marks) != (second.opcode, second.srcs[0], second.marks) || first.mods.offset == second.mods.offset {
+    if (first.opcode, first.srcs[0], first.marks) != (second.opcode, second.srcs[0], second.marks)
+        || first.mods.offset == second.mods.offset
+    {
         return None;
     }
     let element = i32::from(first.info()?.access_bytes);
     pair_ops(first.op()?)?.into_iter().zip([element, element * STRIDE]).find_map(|(op, unit)| {
-        let in_units = |inst: &Inst| u8::try_from(inst.mods.offset / unit).ok().filter(|_| inst.mods.offset % unit == 0);
+        let in_units =
+            |inst: &Inst| u8::try_from(inst.mods.offset / unit).ok().filter(|_| inst.mods.offset % unit == 0);
         let mut pair = Inst { opcode: op.into(), ..*first };
         pair.mods.set_offset_pair([in_units(first)?, in_units(second)?]);
         Some(pair)
@@ -40,7 +43,10 @@ fn paired(first: &Inst, second: &Inst) -> Option<Inst> {
 }
 
 fn may_touch_lds(inst: &Inst) -> bool {
-    inst.marks.contains(Marks::ORDERED) || inst.info().is_some_and(|info| matches!(info.format, Format::Ds | Format::Flat) || info.is(OpFlags::SIDE_EFFECTS))
+    inst.marks.contains(Marks::ORDERED)
+        || inst
+            .info()
+            .is_some_and(|info| matches!(info.format, Format::Ds | Format::Flat) || info.is(OpFlags::SIDE_EFFECTS))
 }
 
 impl Fuser<'_> {
@@ -54,7 +60,8 @@ impl Fuser<'_> {
     /// The later load moves up.
     fn pair_loads(&mut self, load: &Inst) -> Option<()> {
         let stops = |inst: &Inst| may_write_memory(inst) && may_touch_lds(inst);
-        let (position, mut pair) = self.recent(stops).find_map(|(position, earlier)| Some((position, paired(earlier, load)?)))?;
+        let (position, mut pair) =
+            self.recent(stops).find_map(|(position, earlier)| Some((position, paired(earlier, load)?)))?;
         let (first, second) = (pair.defs[0].as_run()?, load.defs[0].as_run()?);
         if !self.is_stable(first.into()) || !self.is_stable(second.into()) {
             return None;

@@ -24,7 +24,8 @@ struct Fuser<'a> {
 pub(crate) fn run(function: &mut Function, uses: &mut Vec<u32>) {
     let fills_halves = halves::are_loadable(function.target);
     let may_fuse = |inst: &Inst| {
-        inst.form == Form::Dpp16 || inst.op().is_some_and(|op| lds_pairs::is_half_of_pair(op) || (fills_halves && halves::is_half_load(op)))
+        inst.form == Form::Dpp16
+            || inst.op().is_some_and(|op| lds_pairs::is_half_of_pair(op) || (fills_halves && halves::is_half_load(op)))
     };
     for index in 0..function.blocks.len() {
         let Some(first) = function.blocks[index].insts.iter().position(may_fuse) else { continue };
@@ -58,7 +59,9 @@ impl Fuser<'_> {
 
     /// Whether an operand holds the same value wherever it is live.
     fn is_stable(&self, operand: Operand) -> bool {
-        operand.as_run().map_or(!matches!(operand, Operand::Reg(_)), |run| !self.function.flags(run).contains(DwordFlags::VARIABLE))
+        operand
+            .as_run()
+            .map_or(!matches!(operand, Operand::Reg(_)), |run| !self.function.flags(run).contains(DwordFlags::VARIABLE))
     }
 
     fn has_one_reader(&self, operand: Operand) -> bool {
@@ -73,5 +76,6 @@ impl Fuser<'_> {
 
 /// Whether a load may not move past `inst`.
 fn may_write_memory(inst: &Inst) -> bool {
-    inst.marks.contains(Marks::ORDERED) || inst.is(OpFlags::STORE | OpFlags::ATOMIC | OpFlags::LOADS_TO_LDS | OpFlags::SIDE_EFFECTS)
+    inst.marks.contains(Marks::ORDERED)
+        || inst.is(OpFlags::STORE | OpFlags::ATOMIC | OpFlags::LOADS_TO_LDS | OpFlags::SIDE_EFFECTS)
 }

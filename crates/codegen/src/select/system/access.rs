@@ -195,7 +195,11 @@ impl Selector<'_> {
     fn store_narrow(&mut self, address: Address, bytes: u32, dword: Operand, shift: u32, policy: Policy) {
         // The bytes may have been shifted down from a place that a store can reach as well.
         let (dword, shift) = match [0, bytes - 1].map(|index| self.byte(dword, shift / 8 + index)) {
-            [Byte::Of(source, first @ (0 | 2)), last] if last == Byte::Of(source, first + bytes - 1) && source.is_vector() => (source, 8 * first),
+            [Byte::Of(source, first @ (0 | 2)), last]
+                if last == Byte::Of(source, first + bytes - 1) && source.is_vector() =>
+            {
+                (source, 8 * first)
+            }
             _ => (dword, shift),
         };
         let high_half = store_op(address.format, Piece::HighHalf(bytes));

@@ -197,7 +197,12 @@ impl Selector<'_> {
         let (base, offset) = self.split_offset(pointer, None);
         let dwords = self.dwords(base);
         let descriptor = self.join_in(File::Scalar, &dwords[1..]).into();
-        Address { vector: dwords[0], scalar: Operand::ZERO, descriptor, ..Address::new(Format::Buffer, AddressSpace::BUFFER_FAT_POINTER, offset) }
+        Address {
+            vector: dwords[0],
+            scalar: Operand::ZERO,
+            descriptor,
+            ..Address::new(Format::Buffer, AddressSpace::BUFFER_FAT_POINTER, offset)
+        }
     }
 
     /// `base + excess`, as wide as `dwords`.

@@ -22,15 +22,16 @@ impl Selector<'_> {
             return false;
         }
         let bytes = self.context.module.types.store_size(self.ir.ty(load));
-        let (mut base, mut offset) = self
-            .split_offset(pointer, (space == Some(AddressSpace::CONSTANT_32BIT)).then_some(Flags::NUW));
+        let (mut base, mut offset) =
+            self.split_offset(pointer, (space == Some(AddressSpace::CONSTANT_32BIT)).then_some(Flags::NUW));
         let is_input = self.is_input_pointer(base);
         let mut marks = if is_input { Marks::ALWAYS_VALID } else { Marks::empty() };
         marks.set(Marks::INVARIANT, is_constant || access.flags.contains(MemoryFlags::INVARIANT));
         let is_aligned_variable = matches!(self.ir.symbol(base), Some(Symbol::Variable(id)) if self.context.module.globals[id].align.bytes() >= 4);
         if !is_input && !is_aligned_variable {
             if access.align.bytes() < 4 || (!bytes.is_multiple_of(4) && !is_constant) {
-                return self.select_narrow_scalar_load(load, (base, offset), access.align, marks) || self.select_indexed_input(load, pointer, access.align);
+                return self.select_narrow_scalar_load(load, (base, offset), access.align, marks)
+                    || self.select_indexed_input(load, pointer, access.align);
             }
             if offset % 4 != 0 {
                 (base, offset) = (pointer, 0);
@@ -72,7 +73,11 @@ impl Selector<'_> {
     fn select_indexed_input(&mut self, load: Value, pointer: Value, align: Align) -> bool {
         let Some((Opcode::PtrAdd, &[base, offset])) = self.producer(pointer) else { return false };
         let bytes = self.context.module.types.store_size(self.ir.ty(load));
-        if !self.is_input_pointer(base) || !self.target.has_scalar_load_with_both_offsets() || bytes > align.bytes() || self.dword(offset, 1) != Operand::ZERO {
+        if !self.is_input_pointer(base)
+            || !self.target.has_scalar_load_with_both_offsets()
+            || bytes > align.bytes()
+            || self.dword(offset, 1) != Operand::ZERO
+        {
             return false;
         }
         let offset = self.dword(offset, 0);
