@@ -126,9 +126,12 @@ fn enters_loop(listing: &Listing, block: usize, next: usize) -> bool {
 fn waits_before_reading(listing: &Listing, writer: usize, wait: AluWait) -> bool {
     let footprint = |index: usize| Footprint::of(&listing.lines[index].inst, listing.target);
     let written = ScalarWriteRule::registers(&footprint(writer), Slots::WRITES);
+    let is_vector = footprint(writer).is(Kinds::VALU);
+    // LLVM also gathers earlier waits here, for writes that had them already.
+    let own = wait & if is_vector { ScalarWriteRule::wait_for_vector_writes(written) } else { AluWait::SALU_SGPR };
     let (mut paths, mut seen) = (Vec::from_iter(listing.successors(writer)), std::collections::BTreeSet::new());
     while let Some(index) = paths.pop() {
-        if !seen.insert(index) || AluWait::decode(&listing.lines[index].inst).contains(wait) {
+        if !seen.insert(index) || AluWait::decode(&listing.lines[index].inst).contains(own) {
             continue;
         }
         if ScalarWriteRule::registers(&footprint(index), Slots::READS) & written != 0 {

@@ -57,11 +57,17 @@ pub fn operands(inst: &Inst, decoded: &Decoded, destination: usize, target: Targ
         let last = operands.len() - 1;
         operands[last] = operands[1].clone();
     }
-    // LLVM's verifier is stricter than the hardware twice. It wants no inline constant with SDWA, and one register
-    // twice in `v_div_scale`, where two with the same value will do. Each source follows its modifiers.
+    // LLVM's verifier is stricter than the encodings. It wants no inline constant with SDWA, only 16-bit constants in
+    // `v_fma_mix*`, and one register twice in `v_div_scale`, where two with the same value will do.
+    // Each source follows its modifiers.
     let source_place = |source: usize| result_count(inst, &decoded.opcode) + 2 * source + 1;
     for source in (0..2).filter(|&source| inst.form == Form::Sdwa && inst.srcs[source].as_const().is_some()) {
         operands[source_place(source)] = "$vgpr255".to_owned();
+    }
+    if inst.info().is(OpFlags::MIXED_PRECISION) {
+        (0..3)
+            .filter(|&source| inst.srcs[source].as_const().is_some())
+            .for_each(|source| operands[source_place(source)] = "0".to_owned());
     }
     if matches!(inst.op, Op::v_div_scale_f32 | Op::v_div_scale_f64) && !inst.srcs[1..].contains(&inst.srcs[0]) {
         operands[source_place(0)] = "0".to_owned();

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use wavelane_isa::{Form, Format, Implicit, Inst, Op, OpFlags, PROCESSORS, Target, Unit};
+use wavelane_isa::{Form, Format, Implicit, Inst, Op, OpFlags, PROCESSORS, SdwaUnused, Target, Unit};
 
 use super::disassembly::{Decoded, without_generation};
 use super::mir;
@@ -52,7 +52,10 @@ impl Pseudos {
             operands.iter().map(String::as_str).chain(std::iter::repeat(omitted)).take(count).collect();
         let (results, sources) = operands.split_at(result_count(inst, opcode).min(operands.len()));
         let assignment = if results.is_empty() { String::new() } else { results.join(", ") + " = " };
-        let operands = sources.join(", ") + &pseudo.implicit;
+        let mut operands = sources.join(", ") + &pseudo.implicit;
+        if inst.form == Form::Sdwa && inst.defs[0].is_vgpr() && inst.mods.sdwa().unused == SdwaUnused::Preserve {
+            operands += &format!(", implicit {}(tied-def 0)", results[0]);
+        }
         format!("{assignment}{} {}", pseudo.names[pseudo.names.len() - 1], operands.trim_start_matches(", "))
     }
 
@@ -85,9 +88,14 @@ impl Pseudos {
             }
             body += &format!("  bb.{}:\n    S_ENDPGM 0\n", samples.len());
             let Err(error) = mir::run_passes(&[(true, body)], "none", target) else { break };
-            let complaints = complaints_by_block(&error.to_string());
+            let mut complaints = complaints_by_block(&error.to_string());
             if complaints.is_empty() {
-                return Err(error);
+                // On some operand lists that are too short, llc crashes before it can say so.
+                ensure!(error.to_string().contains("Stack dump"), error);
+                if samples.len() > 1 {
+                    return samples.chunks(samples.len().div_ceil(2)).try_for_each(|half| self.correct(half, target));
+                }
+                complaints.insert(0, "Too few operands".to_owned());
             }
             for (block, complaint) in complaints {
                 let (_, decoded) = samples.get(block).context("LLVM rejects `s_endpgm`")?;
