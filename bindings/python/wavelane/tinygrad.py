@@ -1,16 +1,20 @@
 """Compiles tinygrad's AMD kernels with wavelane, so that no LLVM is loaded. Written for tinygrad 0.14."""
 
+import importlib
+import sys
 import time
 from collections.abc import Callable, Sequence
+from types import ModuleType
 
 import numpy as np
 from tinygrad.device import Allocator, Compiled, CompileError, Compiler, Program, TinyELF
 from tinygrad.helpers import Target, amdgpu_disassemble
 from tinygrad.renderer.llvmir import AMDLLVMRenderer
 from tinygrad.runtime import ops_null
-from tinygrad.runtime.support import compiler_llvm
 
 import wavelane
+
+_LLVM_COMPILERS = "tinygrad.runtime.support.compiler_llvm"
 
 
 def install(*, emulate: bool = False) -> None:
@@ -18,11 +22,24 @@ def install(*, emulate: bool = False) -> None:
 
     With `emulate`, the NULL device also holds data and runs its kernels on wavelane's emulator.
     """
-    compiler_llvm.AMDLLVMCompiler = WavelaneCompiler
+    vars(sys.modules.setdefault(_LLVM_COMPILERS, _LazyModule(_LLVM_COMPILERS)))["AMDLLVMCompiler"] = WavelaneCompiler
     # tinygrad compiles in fresh processes too, which learn of the plug-in as they unpickle the renderer.
     AMDLLVMRenderer.__reduce__ = lambda renderer: (_restore_renderer, (renderer.target,))
     if emulate:
         ops_null.NullDevice.__init__ = _open_emulated_device
+
+
+class _LazyModule(ModuleType):
+    """Importing tinygrad's LLVM compilers loads LLVM, so this stands in until one of the others is asked for."""
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules[_LLVM_COMPILERS] is self:
+            del sys.modules[_LLVM_COMPILERS]
+            importlib.import_module(_LLVM_COMPILERS)
+            install()
+        return getattr(sys.modules[_LLVM_COMPILERS], name)
 
 
 def _restore_renderer(target: Target) -> AMDLLVMRenderer:
