@@ -43,7 +43,11 @@ impl<'a> Printed<'a> {
             true if inst.defs[0].is_some() => hint == 0 || (hint < 4 && !inst.mods.cache.contains(Cache::SCOPE_SYS)),
             _ => hint < 7 || info.is(OpFlags::STORE),
         };
-        (0..3).all(literal_suits) && (hint_suits || !self.target.has_cache_scopes())
+        // From gfx942 on, it refuses a float atomic that returns into AGPRs, or drops its `sc1`.
+        let returns_into_agprs = info.is(OpFlags::ATOMIC) && inst.defs[0].is_agpr() && self.target.is_cdna3();
+        !(returns_into_agprs && inst.op.name().contains("_f"))
+            && (0..3).all(literal_suits)
+            && (hint_suits || !self.target.has_cache_scopes())
     }
 
     /// With `neg` or `abs`, LLVM takes an f64 literal only as a decimal number.

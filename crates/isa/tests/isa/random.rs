@@ -128,6 +128,7 @@ impl Generator<'_> {
             Op::s_set_gpr_idx_on | Op::s_set_gpr_idx_mode => self.rng.i32(0..16),
             Op::s_sendmsg_rtn_b32 | Op::s_sendmsg_rtn_b64 => self.rng.i32(128..134),
             // LLVM prints these by their fields, and drops the bits that belong to none.
+            Op::s_sendmsg | Op::s_sendmsghalt => *self.rng.choice(&[1, 14]).unwrap(),
             Op::s_waitcnt => self.rng.i32(..) & 0xf77,
             Op::s_delay_alu => self.rng.i32(..) & 0x3b7,
             Op::s_getreg_b32 | Op::s_setreg_b32 | Op::s_setreg_imm32_b32 => {
