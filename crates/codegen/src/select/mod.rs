@@ -134,7 +134,7 @@ impl Selector<'_> {
             _ => {
                 self.select_logic(value)
                     || self.select_ballot(value)
-                    || self.select_alu(value)?
+                    || self.select_alu(value)
                     || self.select_system(value)?
             }
         })

@@ -1,16 +1,16 @@
 //! Integer division, which the hardware lacks: by a constant through a multiplication, else through a reciprocal.
 
 use smallvec::smallvec;
+use wavelane_ir::IntPredicate;
 use wavelane_isa::Op;
 
-use super::IntOp::*;
+use super::IntOp::{self, *};
 use super::dword::all_scalar;
 use super::float::{Float, Precision};
 use super::wide::{constant_of, constant_words};
 use crate::analysis::KnownBits;
 use crate::mir::Operand;
 use crate::select::{Dwords, Selector};
-use wavelane_ir::IntPredicate;
 
 /// `(n + 0.5) * rcp(d)` is within `0.375 / d` of its true value for a numerator of this many bits, so truncating it
 /// gives the quotient.
@@ -105,7 +105,7 @@ impl Selector<'_> {
         let odd = if signed { (divisor as i64 >> zeros) as u64 } else { divisor >> zeros };
         // Each step doubles the number of correct bits, from three.
         let inverse = (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))));
-        let shifted = self.shift(super::IntOp::shift_right(signed), numerator, Operand::imm(zeros), bits);
+        let shifted = self.shift(IntOp::shift_right(signed), numerator, Operand::imm(zeros), bits);
         Some(self.multiply_words(&shifted, &constant_words(inverse, shifted.len())))
     }
 
@@ -252,7 +252,7 @@ impl Selector<'_> {
             let shifted = shift_right(self, numerator, zeros);
             return self.quotient_by_constant(&shifted, divisor >> zeros, limit >> zeros);
         }
-        // The multiplier needs one bit more than the width. That bit adds the numerator, which is done without overflow.
+        // The multiplier needs one bit more than the width. That bit adds the numerator, here without overflow.
         let shift = divisor.ilog2();
         let excess = (2u128 << shift) - u128::from(divisor);
         let multiplier = ((excess << width) / u128::from(divisor)) as u64 + 1;

@@ -4,7 +4,7 @@ use wavelane_isa::Op;
 
 use super::facts::Definition;
 use crate::analysis::KnownBits;
-use crate::mir::{Inst, Operand};
+use crate::mir::{File, Inst, LaneBool, Operand};
 use crate::select::{Boolean, Selector};
 
 /// Shifts read five bits of their amount.
@@ -290,7 +290,7 @@ impl Selector<'_> {
         if !dword.is_vector() {
             return dword;
         }
-        let copy = self.move_to(crate::mir::File::Scalar, dword, 1);
+        let copy = self.move_to(File::Scalar, dword, 1);
         self.assume(copy, self.known_bits(dword))
     }
 
@@ -340,8 +340,7 @@ impl Selector<'_> {
 
     /// 1 or 0.
     pub(super) fn flag(&mut self, boolean: Boolean) -> Operand {
-        let (Boolean::Lane(..), lanes @ crate::mir::LaneBool { negated: false, .. }) = (boolean, self.lanes(boolean))
-        else {
+        let (Boolean::Lane(..), lanes @ LaneBool { negated: false, .. }) = (boolean, self.lanes(boolean)) else {
             return self.choose(boolean, Operand::imm(1), Operand::ZERO);
         };
         self.recall(Definition::Flag(lanes.mask)).unwrap_or_else(|| {

@@ -126,7 +126,7 @@ impl Selector<'_> {
         bytes.chunks(4).map(gather).map(Part::Dword).collect()
     }
 
-    /// The bits of a scalar or vector as one integer, which is how memory holds them. Those above its width are garbage.
+    /// The bits of a scalar or vector as one integer, as memory holds them. Those above its width are garbage.
     pub(in crate::select) fn bits_of(&mut self, value: Value) -> Dwords {
         let parts = self.parts(value);
         self.bits_of_parts(self.ir.ty(value), &parts)

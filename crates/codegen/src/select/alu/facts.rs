@@ -122,14 +122,15 @@ impl Selector<'_> {
         self.alu.divisions.clear();
     }
 
+    /// The definition of a dword made in this block.
     #[inline]
     pub(super) fn definition(&self, dword: Operand) -> Definition {
         let run = dword.as_run().filter(|run| run.first() >= self.alu.facts.first_visible);
         run.and_then(|run| self.alu.facts.by_dword.get(run.first())).map_or(Definition::Opaque, |fact| fact.definition)
     }
 
-    /// The operation with a constant that made a dword in any block, if its source is a vector register. Unlike a
-    /// scalar one, that still has each lane's value after a loop.
+    /// Like [`Selector::definition`], but an operation on a vector register and a constant may be in any block. Unlike
+    /// a scalar register, that still has each lane's value after a loop.
     #[inline]
     pub(super) fn distant_definition(&self, dword: Operand) -> Definition {
         match self.fact(dword).definition {

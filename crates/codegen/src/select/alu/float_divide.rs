@@ -6,7 +6,7 @@ use wavelane_isa::Op;
 use super::IntOp;
 use super::facts::Definition;
 use super::float::{DIVIDE_FIXUP, Float, MANTISSA, Precision, RECIPROCAL, RECIPROCAL_ROOT, ROOT, TRUNCATE};
-use crate::mir::{Inst, Marks, Operand};
+use crate::mir::{File, Inst, Marks, Operand};
 use crate::select::{Boolean, Selector};
 
 /// The classes of `llvm.is.fpclass` that are their own square root.
@@ -25,7 +25,7 @@ impl Selector<'_> {
         self.map_floats(value, |selector, index| {
             let [numerator, divisor] = operands.map(|side| selector.float_element(side, index));
             if let (Some((radicand, both)), Some(sign @ (1.0 | -1.0))) = (root, numerator.as_constant())
-                && (ulps >= 1.0 || divisor.precision != Precision::Single)
+                && (ulps >= 1.0 || both.contains(Flags::AFN) || divisor.precision != Precision::Single)
             {
                 let radicand = selector.float_element(radicand, index);
                 let result = selector.reciprocal_root(radicand, both);
@@ -137,8 +137,7 @@ impl Selector<'_> {
         // Source 0 must be the same register as one of the others, so no copy may part them.
         if !inst.srcs[1].is_vector() && !inst.srcs[2].is_vector() {
             let other = if of_numerator { 1 } else { 2 };
-            inst.srcs[other] =
-                self.move_to(crate::mir::File::Vector, inst.srcs[other], op.info().srcs[0].dwords(self.target));
+            inst.srcs[other] = self.move_to(File::Vector, inst.srcs[other], op.info().srcs[0].dwords(self.target));
         }
         let [scaled, mask] = self.emit_inst(inst);
         (self.arithmetic_result(op, scaled), mask)
@@ -233,9 +232,11 @@ impl Selector<'_> {
         if source.precision != Precision::Double {
             return estimate;
         }
-        let is_special = self.test_class(source, ZERO_OR_POSITIVE_INFINITY);
-        let operand = self.choose_float(is_special, estimate, source);
-        let root = self.fmul(operand, -estimate);
+        let is_special = match flags.contains(Flags::NINF) {
+            true => Boolean::Constant(false),
+            false => self.test_class(source, ZERO_OR_POSITIVE_INFINITY),
+        };
+        let root = self.fmul(source, -estimate);
         let error = self.fma(root, estimate, source.constant(1.0));
         let (step, series) =
             (self.fmul(error, estimate), self.fma(error, source.constant(0.375), source.constant(0.5)));

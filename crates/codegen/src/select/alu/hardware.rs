@@ -10,7 +10,7 @@ use super::elements::element_words;
 use super::float::{
     DIVIDE_FIXUP, FRACTION, Float, MANTISSA, MAXIMUM, MINIMUM, Precision, RECIPROCAL, RECIPROCAL_ROOT, ROOT,
 };
-use crate::mir::{Inst, Operand};
+use crate::mir::{File, Inst, Operand};
 use crate::select::{Dwords, Part, Selector};
 
 /// The instruction for an intrinsic whose overloaded type is `half`, `float` or `double`.
@@ -219,7 +219,7 @@ impl Selector<'_> {
                 && wanted.ty != op.info().defs[0].ty
                 && source.as_u32().is_some()
             {
-                *source = self.move_to(crate::mir::File::Scalar, *source, 1);
+                *source = self.move_to(File::Scalar, *source, 1);
             }
         }
         Some(self.emit_inst(Inst::new(op, &[], &sources).with_mods(mods))[0])
@@ -266,7 +266,7 @@ impl Selector<'_> {
             // A byte's number is in `op_sel` with its two bits exchanged.
             inst.mods.op_sel = if is_pair { chosen } else { chosen >> 1 | (chosen & 1) << 1 };
         }
-        inst.srcs[0] = self.move_to(crate::mir::File::Vector, inst.srcs[0], 1);
+        inst.srcs[0] = self.move_to(File::Vector, inst.srcs[0], 1);
         let result = self.emit_inst(inst)[0];
         Some((0..=u8::from(is_pair)).map(|index| result.dword(index)).collect())
     }

@@ -1,6 +1,6 @@
 //! Selects what computes a value from other values: arithmetic, comparisons, conversions, vectors and aggregates.
 //!
-//! The work is in three layers. Operations on dwords (`dword`, `bytes`, `float`) fold and fuse by what `facts` remembers
+//! There are three layers. Operations on dwords (`dword`, `bytes`, `float`) fold and fuse by what `facts` remembers
 //! about their operands. Recipes build wide integers, division and the math functions from those. At the top, each IR
 //! instruction applies a recipe to its `elements`.
 //!
@@ -33,7 +33,7 @@ mod transcendental;
 mod vector;
 mod wide;
 
-use wavelane_ir::{Error, Function, Intrinsic, Opcode, Value};
+use wavelane_ir::{Function, Intrinsic, Opcode, Value};
 
 use super::{Part, Selector};
 use crate::mir::Operand;
@@ -64,7 +64,7 @@ impl State {
 
 impl Selector<'_> {
     /// Returns whether `value` is such an instruction.
-    pub(super) fn select_alu(&mut self, value: Value) -> Result<bool, Error> {
+    pub(super) fn select_alu(&mut self, value: Value) -> bool {
         self.alu.operands_are_uniform = self.is_uniform(value);
         let selected = self.select_operation(value).is_some();
         self.alu.operands_are_uniform = false;
@@ -75,7 +75,7 @@ impl Selector<'_> {
                 }
             }
         }
-        Ok(selected)
+        selected
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! Exponentials, logarithms, powers and trigonometry in `half` and `float`, built on the hardware's base-2 instructions.
+//! Exponentials, logarithms, powers and trigonometry in `half` and `float`, from the hardware's base-2 instructions.
 
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, LOG10_2};
 
@@ -7,8 +7,8 @@ use wavelane_isa::Op;
 
 use super::IntOp;
 use super::float::{FRACTION, Float, Precision, ROUND_EVEN};
-use crate::mir::Operand;
-use crate::select::Selector;
+
+use crate::select::{Boolean, Selector};
 
 /// A constant as the bits of two `float`s that add up to it.
 struct Split {
@@ -184,7 +184,7 @@ impl Selector<'_> {
                 let (product, rest) = self.extended_product(binary, split);
                 let result = self.fadd(product, rest);
                 let finite = match flags.contains(Flags::NNAN | Flags::NINF) {
-                    true => crate::select::Boolean::Constant(true),
+                    true => Boolean::Constant(true),
                     false => self.is_below(binary.magnitude(), f64::INFINITY),
                 };
                 self.choose_float(finite, result, binary)
@@ -221,7 +221,7 @@ impl Selector<'_> {
         let as_float = self.dword_to_float(exponent, true, Precision::Single);
         let magnitude = self.power(base.magnitude(), as_float);
         let odd = self.int_with(IntOp::Shl, exponent, base.precision.sign().1.ilog2());
-        let base_bits: Operand = self.float_words(base)[0];
+        let base_bits = self.float_words(base)[0];
         let sign = self.int(IntOp::And, odd, base_bits);
         Some(self.copy_sign(magnitude, Float::new(&[sign], base.precision)))
     }
