@@ -89,6 +89,7 @@ struct Piece {
 /// How many dwords of each file are live in a block.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BlockDemand {
+    /// Counts the copies of one value for several phis once.
     pub peak: [u32; File::ALL.len()],
     pub at_end: [u32; File::ALL.len()],
 }
@@ -238,8 +239,22 @@ impl Liveness {
 
     fn measure(&mut self, function: &Function) {
         let mut changes = vec![[0i32; File::ALL.len()]; self.point_count() as usize + 1];
+        let mut shared = vec![[0; File::ALL.len()]; function.blocks.len()];
+        let mut copied_until = vec![0; function.dwords.len()];
         for (dword, data) in function.dwords.iter().enumerate() {
             for segment in self.segments(dword) {
+                // A phi's input is often live on, or goes to a second phi. Those copies nearly always share its register.
+                let source = segment.value as usize;
+                if source != dword
+                    && data.flags.contains(DwordFlags::VARIABLE)
+                    && let Ok(next_block) = self.block_starts.binary_search(&segment.end)
+                {
+                    let is_repeated = std::mem::replace(&mut copied_until[source], segment.end) == segment.end;
+                    if is_repeated || self.is_live_at(source, segment.end - 1) {
+                        shared[next_block - 1][data.file as usize] += 1;
+                        continue;
+                    }
+                }
                 changes[segment.start as usize][data.file as usize] += 1;
                 changes[segment.end as usize][data.file as usize] -= 1;
             }
@@ -249,7 +264,7 @@ impl Liveness {
             std::array::from_fn(|file| left[file].max(right[file]))
         };
         let mut demand = [0u32; File::ALL.len()];
-        for points in self.block_starts.windows(2) {
+        for (points, shared) in self.block_starts.windows(2).zip(shared) {
             let mut peak = [0; File::ALL.len()];
             for point in points[0]..points[1] {
                 demand = std::array::from_fn(|file| demand[file].wrapping_add_signed(changes[point as usize][file]));
@@ -259,7 +274,7 @@ impl Liveness {
                 }
             }
             self.peaks = higher(self.peaks, peak);
-            self.demands.push(BlockDemand { peak, at_end: demand });
+            self.demands.push(BlockDemand { peak, at_end: std::array::from_fn(|file| demand[file] + shared[file]) });
         }
     }
 }

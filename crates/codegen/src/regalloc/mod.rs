@@ -102,7 +102,7 @@ pub(crate) struct OutOfRegisters {
 impl fmt::Display for OutOfRegisters {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let registers = match self.file {
-            File::Scalar => "SGPRs",
+            File::Scalar => "SGPRs and spill lanes",
             File::Accumulator => "AGPRs",
             File::Vector | File::WholeWave => "VGPRs",
         };
@@ -123,9 +123,7 @@ pub(crate) fn run(function: &mut Function, graph: &Graph, limits: &Limits) -> Re
                 anywhere: available * percent / 100,
                 across_calls: limits.kept_by_calls(file, available) * percent / 100,
             };
-            if live.peak(file) > target.anywhere
-                || live.peak_across_calls(file) > target.across_calls
-                || (percent < 100 && live.has_calls())
+            if live.peak(file) > target.anywhere || live.peak_across_calls(file) > target.across_calls || percent < 100
             {
                 spill::run(function, graph, &live, file, target, &mut slots);
                 live = Liveness::new(function, graph);
@@ -149,6 +147,13 @@ pub(crate) fn run(function: &mut Function, graph: &Graph, limits: &Limits) -> Re
             }
             Err(file) => {
                 let available = limits.available(file, &live, &slots);
+                let lanes =
+                    limits.vector_registers.min(wavelane_isa::Target::ADDRESSABLE_VGPRS) * function.target.wave_size();
+                if slots.scalar > lanes / 2 {
+                    let available =
+                        limits.sgprs + lanes.saturating_sub(live.peak(File::Vector) * function.target.wave_size());
+                    return Err(OutOfRegisters { file: File::Scalar, needed: limits.sgprs + slots.scalar, available });
+                }
                 return Err(OutOfRegisters { file, needed: live.peak(file).max(available + 1), available });
             }
         }

@@ -10,6 +10,8 @@ use super::dependences::{Dependences, is_boundary};
 use crate::mir::{File, Function, Inst, Marks, Opcode, Run};
 use crate::regalloc::Liveness;
 
+/// How far the demand usually rises after the registers have run short, before it falls: a load needs its address.
+const OVERSHOOT: u32 = 2;
 /// The time of an instruction that has its place.
 const PLACED: u32 = u32::MAX;
 
@@ -50,7 +52,10 @@ impl Demand<'_> {
     fn pass(&mut self, inst: &Inst) {
         inst.defined_runs().for_each(|run| self.set(run, false));
         inst.used_runs().for_each(|run| self.set(run, true));
-        self.peak = self.peak.max(self.vgprs());
+        // Below the copies for phis, a value and its copy both count.
+        if inst.opcode != Opcode::Copy && !inst.marks.contains(Marks::TERMINATOR) {
+            self.peak = self.peak.max(self.vgprs());
+        }
     }
 
     #[inline]
@@ -114,18 +119,37 @@ impl<'a> Scheduler<'a> {
 
     /// Returns the most VGPRs that the block then has live; `old_peak` is that figure for its present order.
     pub fn reorder(&mut self, function: &mut Function, block: usize, budget: u32, old_peak: u32) -> u32 {
-        let insts = &function.blocks[block].insts;
-        if insts.len() < 4 {
+        if function.blocks[block].insts.len() < 4 {
             return old_peak;
         }
+        self.may_run_short = old_peak > budget;
+        let mut peak = self.find_order(function, block, budget.saturating_sub(OVERSHOOT));
+        // The loads that were waiting when the registers ran out needed more than expected to get going.
+        if peak > budget && !self.may_run_short {
+            self.may_run_short = true;
+            peak = self.find_order(function, block, (2 * budget).saturating_sub(peak + 2 * OVERSHOOT));
+        }
+        if peak > budget.max(old_peak) {
+            return old_peak;
+        }
+        if !self.order.is_sorted_by(|later, earlier| later > earlier) {
+            let insts = &mut function.blocks[block].insts;
+            self.spare.clear();
+            self.spare.extend(self.order.iter().rev().map(|&index| insts[index as usize]));
+            insts.copy_from_slice(&self.spare);
+        }
+        peak
+    }
+
+    /// Fills `order`, trying to keep within `aim` VGPRs, and returns how many it needs.
+    fn find_order(&mut self, function: &Function, block: usize, aim: u32) -> u32 {
+        let insts = &function.blocks[block].insts;
         let demand = &mut self.demand;
         demand.visit += 1;
         demand.last_point = demand.live.block_starts[block + 1] - 1;
         demand.counts = demand.live.block_demand(block).at_end.map(|count| count as i32);
-        // A result that nothing reads is live at the last point if the last instruction defines it; that does no harm.
-        demand.peak = demand.vgprs();
+        demand.peak = 0;
         self.order.clear();
-        self.may_run_short = old_peak > budget;
         let (mut end, mut scc_live) = (insts.len(), false);
         while end > 0 {
             let is_glued = insts.get(end).is_some_and(|next| next.marks.contains(Marks::GLUED));
@@ -137,22 +161,13 @@ impl<'a> Scheduler<'a> {
                 self.order.push(start as u32);
             } else {
                 self.dependences.build(function, region, scc_live);
-                self.place_region(region, start as u32, budget as i32);
+                self.place_region(region, start as u32, aim as i32);
             }
             scc_live =
                 region.iter().find(|inst| inst.reads_scc() || inst.writes_scc()).map_or(scc_live, Inst::reads_scc);
             end = start;
         }
-        let peak = self.demand.peak as u32;
-        if peak > budget.max(old_peak) {
-            return old_peak;
-        }
-        if !self.order.is_sorted_by(|later, earlier| later > earlier) {
-            self.spare.clear();
-            self.spare.extend(self.order.iter().rev().map(|&index| insts[index as usize]));
-            function.blocks[block].insts.copy_from_slice(&self.spare);
-        }
-        peak
+        self.demand.peak as u32
     }
 
     fn place_region(&mut self, region: &[Inst], start: u32, budget: i32) {

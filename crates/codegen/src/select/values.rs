@@ -111,7 +111,8 @@ impl Selector<'_> {
     /// Refuses an instruction whose result or constant operands are too large for registers.
     #[inline]
     pub(super) fn check_part_count(&self, value: Value) -> Result<(), Error> {
-        let is_common = self.ir.ty(value).is_scalar() && !matches!(self.ir.opcode(value), Opcode::ExtractValue | Opcode::Call | Opcode::CallIndirect);
+        let is_common = self.ir.ty(value).is_scalar()
+            && !matches!(self.ir.opcode(value), Opcode::ExtractValue | Opcode::Call | Opcode::CallIndirect);
         if is_common { Ok(()) } else { self.check_large_parts(value) }
     }
 

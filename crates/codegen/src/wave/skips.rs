@@ -13,7 +13,7 @@ use crate::mir::{File, Inst, Marks, Opcode, Operand};
 
 /// The most instructions that the wave runs in vain to save one branch.
 const MAX_WASTED: u32 = 12;
-/// What a memory access counts as: even without lanes it makes the wave wait.
+/// What a load from LDS or the scalar cache counts as.
 const MEMORY_COST: u32 = 3;
 
 /// Returns where each node's skip leads, if it has one.
@@ -106,7 +106,9 @@ fn instruction_cost(inst: &Inst) -> Option<u32> {
         (_, None) => Some(0),
         // Without lanes, the address of a scalar load may be garbage.
         (_, Some(Unit::Smem)) => inst.marks.contains(Marks::ALWAYS_VALID).then_some(MEMORY_COST),
-        (_, Some(Unit::Vmem | Unit::Lds)) if inst.defs[0] != Operand::None => Some(MEMORY_COST),
+        // The wave would wait for the load, lanes or no lanes.
+        (_, Some(Unit::Vmem)) if inst.defs[0] != Operand::None => None,
+        (_, Some(Unit::Lds)) if inst.defs[0] != Operand::None => Some(MEMORY_COST),
         _ => Some(1),
     }
 }

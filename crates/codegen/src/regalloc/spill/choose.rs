@@ -7,7 +7,7 @@ use wavelane_isa::OpFlags;
 
 use super::super::liveness::{FIRST_INSTRUCTION, Graph, Liveness};
 use super::Target;
-use crate::mir::{DwordFlags, File, Function, Inst, Opcode, Operand, Run};
+use crate::mir::{DwordFlags, File, Function, Inst, Marks, Opcode, Operand, Run};
 
 const NEVER: u32 = u32::MAX;
 /// No tuple wider than this fits in adjoining callee-saved registers.
@@ -120,8 +120,24 @@ pub(super) fn run(function: &Function, graph: &Graph, live: &Liveness, file: Fil
             }
         }
         sweep.make_room(target.anywhere, start, &[]);
-        for (inst, point) in block.insts.iter().zip(start + FIRST_INSTRUCTION..) {
-            sweep.step(inst, point, target);
+        // The copies for phis usually share their sources' registers. The next blocks' starts count those that cannot.
+        let is_for_phi = |inst: &Inst| {
+            inst.opcode == Opcode::Copy
+                && inst.defs[0].as_run().is_some_and(|run| function.flags(run).contains(DwordFlags::VARIABLE))
+        };
+        let body =
+            block.insts.iter().rposition(|inst| !is_for_phi(inst) && inst.defined_runs().any(|run| run.file() == file));
+        let lenient = Target { anywhere: target.anywhere * 2, ..target };
+        for (position, (inst, point)) in block.insts.iter().zip(start + FIRST_INSTRUCTION..).enumerate() {
+            sweep.step(
+                inst,
+                point,
+                if Some(position) > body && (is_for_phi(inst) || inst.marks.contains(Marks::TERMINATOR)) {
+                    lenient
+                } else {
+                    target
+                },
+            );
         }
     }
     sweep.result
