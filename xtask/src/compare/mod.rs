@@ -29,6 +29,10 @@ const MAX_STEPS: u64 = 400_000;
 /// A kernel gets no more trials once llc's code has executed this many wave-instructions in them.
 const STEPS_PER_KERNEL: u64 = 6_000_000;
 
+/// Kernels with undefined behavior that the interpreter does not see: the file, the start of their names, and why.
+const UNDEFINED: [(&str, &str, &str); 1] =
+    [("lds-alignment", "test_missing_alignment_size_2", "it copies 160 bytes into an LDS variable of 156")];
+
 #[derive(Args)]
 pub struct Arguments {
     /// Use the .ll files in this folder, such as LLVM's tests, instead of the corpus
@@ -104,7 +108,9 @@ pub fn file(input: &Input, reference: &Input, trials: u64) -> Result<Vec<Compari
             ours: Work::default(),
             llc: Work::default(),
         };
+        let undefined = UNDEFINED.iter().find(|(file, kernel, _)| *file == input.name && info.name.starts_with(kernel));
         comparison.status = match &ours {
+            _ if let Some((_, _, reason)) = undefined => Status::NotCompared(anyhow::anyhow!(*reason)),
             Ok((ours, module)) => {
                 isolate(|| comparison.run_trials(module, ours, &theirs, trials)).unwrap_or_else(Status::NotCompared)
             }

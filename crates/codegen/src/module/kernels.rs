@@ -76,6 +76,14 @@ pub(super) fn describe(
             format_args!("needs {stack_bytes} bytes of scratch per lane, but {} has {scratch_limit}", target.name()),
         ));
     }
+    let required = declaration.required_work_group_size.map_or(0, |size| size.into_iter().fold(1, u32::saturating_mul));
+    if required > Target::MAX_GROUP_SIZE {
+        let limit = Target::MAX_GROUP_SIZE;
+        return Err(function_error(
+            declaration,
+            format_args!("requires {required} work-items, but the limit is {limit}"),
+        ));
+    }
     if descriptor.vgprs > vgpr_limit {
         let needed = descriptor.vgprs;
         return Err(function_error(
