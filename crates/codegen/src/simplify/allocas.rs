@@ -14,6 +14,8 @@ use crate::analysis::aliasing::accessed_type;
 const MAX_VECTOR_LENGTH: u64 = 16;
 /// The widest access that is taken apart.
 const MAX_SPLIT_BYTES: u64 = 256;
+/// Each access to a vector adds up its own index, from at most this many offsets.
+const MAX_STEPS: u32 = 16;
 
 /// Which arrays are promoted. Unrolling may yet make an index constant, so those with dynamic ones come last.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +29,8 @@ struct Pointer {
     slot: u32,
     /// `None` if it is not constant.
     offset: Option<u64>,
+    /// How many additions lead to it from the `alloca`.
+    steps: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +44,7 @@ struct Slot {
     alloca: Value,
     size: u64,
     escapes: bool,
+    has_long_chain: bool,
     accesses: Vec<Access>,
 }
 
@@ -58,7 +63,7 @@ pub(super) fn promote(types: &Types, function: &mut Function, graph: &Graph, ind
     for mut slot in find_slots(types, function, graph).into_iter().filter(|slot| !slot.escapes) {
         if slot.accesses.iter().all(|access| access.offset.is_some()) {
             plan.cut_into_cells(function, &mut slot.accesses);
-        } else if indexing == Indexing::Dynamic {
+        } else if indexing == Indexing::Dynamic && !slot.has_long_chain {
             plan.make_vector(function, &slot);
         }
     }
@@ -82,22 +87,26 @@ fn find_slots(types: &Types, function: &Function, graph: &Graph) -> Vec<Slot> {
                         alloca: instruction,
                         size: size.unwrap_or(0),
                         escapes: size.is_none(),
+                        has_long_chain: false,
                         accesses: Vec::new(),
                     });
-                    Some(Pointer { slot: slots.len() as u32 - 1, offset: Some(0) })
+                    Some(Pointer { slot: slots.len() as u32 - 1, offset: Some(0), steps: 0 })
                 }
-                (Opcode::PtrAdd, _, &[base, step]) => pointers[base.index()].map(|Pointer { slot, offset }| Pointer {
-                    slot,
-                    offset: offset
-                        .zip(function.signed_int_value(step))
-                        .map(|(offset, step)| offset.wrapping_add_signed(step)),
-                }),
+                (Opcode::PtrAdd, _, &[base, step]) => {
+                    pointers[base.index()].map(|Pointer { slot, offset, steps }| Pointer {
+                        slot,
+                        steps: steps + 1,
+                        offset: offset
+                            .zip(function.signed_int_value(step))
+                            .map(|(offset, step)| offset.wrapping_add_signed(step)),
+                    })
+                }
                 _ => continue,
             };
     }
     for instruction in all_instructions(function) {
         for (position, operand) in function.operands(instruction).iter().enumerate() {
-            let Some(Pointer { slot, offset }) = pointers[operand.index()] else { continue };
+            let Some(Pointer { slot, offset, steps }) = pointers[operand.index()] else { continue };
             let slot: &mut Slot = &mut slots[slot as usize];
             match (function.opcode(instruction), position) {
                 (Opcode::PtrAdd, _) => {}
@@ -106,6 +115,7 @@ fn find_slots(types: &Types, function: &Function, graph: &Graph) -> Vec<Slot> {
                     let end = offset.unwrap_or(0).saturating_add(types.store_size(ty));
                     slot.escapes |= end > slot.size
                         || function.memory_access(instruction).is_some_and(|access| access.is_volatile());
+                    slot.has_long_chain |= steps > MAX_STEPS;
                     slot.accesses.push(Access { instruction, offset, ty });
                 }
                 _ => slot.escapes = true,

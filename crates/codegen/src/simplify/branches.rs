@@ -74,9 +74,10 @@ pub(crate) fn remove_stale_edges(function: &mut Function) {
 }
 
 /// Appends to each block that ends in a jump its target, if nothing else leads there.
-pub(super) fn merge_blocks(function: &mut Function, predecessors: &Predecessors) -> bool {
-    let is_absorbed = |function: &Function, block: Block| matches!(*predecessors.of(block), [source] if function.successors(source).len() == 1);
-    let absorbed: Vec<bool> = function.blocks().map(|block| is_absorbed(function, block)).collect();
+fn merge_blocks(function: &mut Function, predecessors: &Predecessors) -> bool {
+    let only_jumps = |source: Block| function.successors(source).len() == 1;
+    let is_absorbed = |block: Block| matches!(*predecessors.of(block), [source] if only_jumps(source));
+    let absorbed: Vec<bool> = function.blocks().map(is_absorbed).collect();
     if !absorbed.contains(&true) {
         return false;
     }
@@ -119,7 +120,8 @@ fn is_bypassable(function: &Function, graph: &Graph, block: Block) -> bool {
 
 /// Sends the predecessors of blocks that only jump to those blocks' targets.
 fn bypass_jumps(function: &mut Function, graph: &Graph) -> bool {
-    let (mut destinations, mut is_rerouted): (Vec<Block>, Vec<bool>) = Default::default();
+    // These tables are made when the first block to bypass is found.
+    let (mut destinations, mut homes, mut is_rerouted): (Vec<Block>, Vec<Block>, Vec<bool>) = Default::default();
     // For each block, the join that it was last found to lead to, and the predecessor of the join that it goes by.
     let mut routes: Vec<Option<(Block, Block)>> = Vec::new();
     for &join in graph.dominators.preorder().iter().rev() {
@@ -136,7 +138,7 @@ fn bypass_jumps(function: &mut Function, graph: &Graph) -> bool {
         }
         if destinations.is_empty() {
             (destinations, routes) = (function.blocks().collect(), vec![None; function.block_count()]);
-            is_rerouted = vec![false; function.block_count()];
+            (is_rerouted, homes) = (vec![false; function.block_count()], function.defining_blocks());
         }
         sources.iter().for_each(|&source| routes[source.index()] = Some((join, source)));
         bypassed.retain(|&mut block| {
@@ -145,7 +147,8 @@ fn bypass_jumps(function: &mut Function, graph: &Graph) -> bool {
                 Some((known, other)) if known == join && !function.phis(join).is_empty() => {
                     sources.len() <= MAX_SEARCHED_EDGES
                         && function.phis(join).iter().all(|&phi| {
-                            value_through(function, phi, source, block) == value_through(function, phi, source, other)
+                            value_through(function, &homes, phi, source, block)
+                                == value_through(function, &homes, phi, source, other)
                         })
                 }
                 _ => true,
@@ -158,7 +161,7 @@ fn bypass_jumps(function: &mut Function, graph: &Graph) -> bool {
             is_free
         });
         if !bypassed.is_empty() {
-            extend_phis(function, graph, join, &destinations);
+            extend_phis(function, graph, &homes, join, &destinations);
             is_rerouted[join.index()] = true;
         }
     }
@@ -173,13 +176,13 @@ fn bypass_jumps(function: &mut Function, graph: &Graph) -> bool {
 }
 
 /// What `phi` receives from `source` by way of `via`, which is `source` itself or a block that only jumps.
-fn value_through(function: &Function, phi: Value, source: Block, via: Block) -> Option<Value> {
+fn value_through(function: &Function, homes: &[Block], phi: Value, source: Block, via: Block) -> Option<Value> {
     let value = function.phi_value(phi, via)?;
-    if via != source && function.phis(via).contains(&value) { function.phi_value(value, source) } else { Some(value) }
+    if via != source && homes[value.index()] == via { function.phi_value(value, source) } else { Some(value) }
 }
 
 /// Gives the phis of `join` entries for the predecessors of the blocks that are bypassed on the way to it.
-fn extend_phis(function: &mut Function, graph: &Graph, join: Block, destinations: &[Block]) {
+fn extend_phis(function: &mut Function, graph: &Graph, homes: &[Block], join: Block, destinations: &[Block]) {
     let mut entries: Vec<(Block, Value)> = Vec::new();
     for index in 0..function.phis(join).len() {
         let phi = function.instructions(join)[index];
@@ -187,7 +190,7 @@ fn extend_phis(function: &mut Function, graph: &Graph, join: Block, destinations
         for (via, value) in function.phi_incoming(phi) {
             if destinations[via.index()] == via {
                 entries.push((via, value));
-            } else if function.opcode(value) == Opcode::Phi && function.phis(via).contains(&value) {
+            } else if homes[value.index()] == via {
                 entries.extend(function.phi_incoming(value));
             } else {
                 entries.extend(graph.predecessors.of(via).iter().map(|&source| (source, value)));

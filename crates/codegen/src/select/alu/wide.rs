@@ -195,7 +195,7 @@ impl Selector<'_> {
         let is_best_left_scalar = all_scalar(term)
             && !(saves_multiply && self.is_outside_cycles() && term.iter().all(|&word| self.fact(word).absorbable));
         if is_best_left_scalar
-            || !(addend_is_whole || saves_multiply)
+            || !(addend_is_whole || right != Operand::imm(1))
             || (is_plain && !self.target.has(Op::v_lshl_add_u64))
         {
             return None;

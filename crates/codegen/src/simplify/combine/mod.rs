@@ -139,9 +139,9 @@ impl<'a> Combiner<'a> {
         let data = &self.function[instruction];
         let is_candidate = match data.opcode {
             Opcode::PtrAdd | Opcode::Phi | Opcode::CondBr | Opcode::Intrinsic(Intrinsic::WavefrontSize) => true,
-            Opcode::Shl | Opcode::Mul | Opcode::Add => true,
+            Opcode::Shl | Opcode::Mul | Opcode::Add | Opcode::Select => true,
             Opcode::SExt | Opcode::ZExt => data.ty == Type::I64,
-            Opcode::Select => data.ty == Type::I1,
+
             _ => false,
         };
         if is_candidate { self.visit(instruction) } else { self.place(instruction) }
