@@ -77,13 +77,8 @@ impl Selector<'_> {
             self.copy_dwords_into(variable, &dwords);
             (inst.defs[0], inst.srcs[accumulator]) = (variable.into(), variable.into());
         }
-        let [mut result, _] = self.emit_inst(inst);
-        // The coalescer follows a value only through tuples that are written once, as it must round a loop.
-        if let Some(variable) = result.as_run().filter(|_| inst.defs[0] != Operand::None) {
-            let settled = self.function.tuple(File::Vector, variable.count());
-            self.copy_into(settled, result);
-            result = settled.into();
-        }
+        let [result, _] = self.emit_inst(inst);
+        let result = inst.defs[0].as_run().map_or(result, |variable| self.settle(variable).into());
         self.define(call, result);
         Ok(())
     }
