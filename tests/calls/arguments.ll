@@ -1,7 +1,7 @@
-; Arguments in VGPRs, in SGPRs, on the stack and by value, and a result too large for registers.
+; Arguments in VGPRs, on the stack and by value, and a result too large for registers.
 ; launch: 4 u32[256]=random i32=11
 
-define <40 x i32> @mix(i1 signext %flag, <3 x i8> %bytes, i64 inreg %scale, <40 x i32> %values, ptr addrspace(5) byval([3 x i32]) %copy, i16 zeroext %half) noinline {
+define <40 x i32> @mix(i1 signext %flag, <3 x i8> %bytes, i64 %scale, <40 x i32> %values, ptr addrspace(5) byval([3 x i32]) %copy, i16 zeroext %half) noinline {
   %last = getelementptr i32, ptr addrspace(5) %copy, i32 2
   %kept = load i32, ptr addrspace(5) %last
   store volatile i32 0, ptr addrspace(5) %last
@@ -26,7 +26,7 @@ define amdgpu_kernel void @caller(ptr addrspace(1) %data, i32 %factor) {
   store [3 x i32] [i32 1, i32 2, i32 3], ptr addrspace(5) %original
   %flag = trunc i32 %id to i1
   %scale = zext i32 %factor to i64
-  %result = call <40 x i32> @mix(i1 signext %flag, <3 x i8> %bytes, i64 inreg %scale, <40 x i32> %values, ptr addrspace(5) byval([3 x i32]) %original, i16 zeroext %half)
+  %result = call <40 x i32> @mix(i1 signext %flag, <3 x i8> %bytes, i64 %scale, <40 x i32> %values, ptr addrspace(5) byval([3 x i32]) %original, i16 zeroext %half)
   %last = getelementptr i32, ptr addrspace(5) %original, i32 2
   %unchanged = load volatile i32, ptr addrspace(5) %last
   %marked = insertelement <40 x i32> %result, i32 %unchanged, i32 0

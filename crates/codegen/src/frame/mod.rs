@@ -44,6 +44,8 @@ pub(crate) struct Demand {
     pub agprs: u32,
     pub uses_vcc: bool,
     pub has_dynamic_stack: bool,
+    /// Code from another object runs too, whose vector registers are not counted here.
+    pub calls_unseen_code: bool,
 }
 
 impl Demand {
@@ -54,6 +56,7 @@ impl Demand {
             agprs: self.agprs.max(other.agprs),
             uses_vcc: self.uses_vcc || other.uses_vcc,
             has_dynamic_stack: self.has_dynamic_stack || other.has_dynamic_stack,
+            calls_unseen_code: self.calls_unseen_code || other.calls_unseen_code,
         }
     }
 
@@ -88,7 +91,7 @@ impl<'a> Frame<'a> {
     pub fn new(function: &'a Function, allocation: &Allocation, kernel: Option<&'a KernelEntry>) -> Self {
         let (target, spills) = (function.target, &allocation.spills);
         let Allocation { sgprs, vgprs, agprs, uses_vcc, .. } = *allocation;
-        let mut demand = Demand { sgprs, vgprs, agprs, uses_vcc, has_dynamic_stack: function.has_dynamic_stack };
+        let mut demand = Demand { sgprs, vgprs, agprs, uses_vcc, has_dynamic_stack: function.has_dynamic_stack, calls_unseen_code: false };
         // The allocator's limit leaves room for one more.
         let offset_register = Reg::sgpr(sgprs as u16);
         let has_distant_spills = spills.vector > spills.in_agprs && function.frame_bytes > access::max_offset(target);

@@ -20,9 +20,7 @@ pub(super) struct Total {
 /// By node of the call graph.
 pub(super) fn totals(target: Target, plan: &ModulePlan, compiled: &[Compiled]) -> Vec<Total> {
     let graph = &plan.graph;
-    // Code from elsewhere may use all that the largest work-group leaves to a wave.
-    let vgprs = target.vgpr_budget(target.min_waves_for_group(Target::MAX_GROUP_SIZE)).min(Target::ADDRESSABLE_VGPRS);
-    let unseen = Demand { sgprs: target.sgpr_budget(1), vgprs, agprs: 0, uses_vcc: true, has_dynamic_stack: true };
+    let unseen = Demand { sgprs: target.sgpr_budget(1), uses_vcc: true, has_dynamic_stack: true, calls_unseen_code: true, ..Demand::default() };
     let (mut demands, mut stacks) = (vec![unseen; graph.node_count()], vec![0; graph.node_count()]);
     if !graph.callees(graph.indirect()).is_empty() {
         demands[graph.indirect()] = Demand::default();
@@ -41,6 +39,14 @@ pub(super) fn totals(target: Target, plan: &ModulePlan, compiled: &[Compiled]) -
     demands.into_iter().zip(totals).map(|(demand, stack_bytes)| Total { demand, stack_bytes }).collect()
 }
 
+/// A function compiled on its own may use all that the largest work-group leaves to a wave, up to half of it as AGPRs.
+fn make_room_for_unseen_code(target: Target, limit: u32, demand: &mut Demand) {
+    let assumed = target.vgpr_budget(target.min_waves_for_group(Target::MAX_GROUP_SIZE));
+    let agprs = if target.has_agprs() { assumed / 2 } else { 0 };
+    demand.vgprs = demand.vgprs.max(assumed.min(limit - agprs));
+    demand.agprs = demand.agprs.max(agprs.min(limit.saturating_sub(demand.vgprs.next_multiple_of(4))));
+}
+
 pub(super) fn describe(
     module: &Module,
     plan: &ModulePlan,
@@ -50,8 +56,12 @@ pub(super) fn describe(
 ) -> Result<Kernel, Error> {
     let (declaration, target) = (&module.declarations[function.id], function.target);
     let Resources { spilled_sgprs, spilled_vgprs, sets_up_scratch, .. } = function.resources;
-    let Total { demand, stack_bytes } = total;
+    let Total { mut demand, stack_bytes } = total;
     let group_size = max_group_size(declaration);
+    let vgpr_limit = target.vgpr_budget(target.min_waves_for_group(group_size));
+    if demand.calls_unseen_code {
+        make_room_for_unseen_code(target, vgpr_limit, &mut demand);
+    }
 
     let mut descriptor = KernelDescriptor {
         lds_bytes: plan.lds.static_bytes(function.id),
@@ -68,8 +78,7 @@ pub(super) fn describe(
     descriptor.sgprs = demand.sgprs.max(descriptor.entry_state(target).sgpr_count.into()) + extra_sgprs;
     descriptor.set_code_size(target, function.finished.bytes.len());
 
-    let (scratch_limit, vgpr_limit) =
-        (target.max_scratch_bytes(), target.vgpr_budget(target.min_waves_for_group(group_size)));
+    let scratch_limit = target.max_scratch_bytes();
     if stack_bytes > scratch_limit.into() {
         return Err(function_error(
             declaration,

@@ -51,10 +51,12 @@ impl Limits {
             limits.into_iter().flatten().filter(|&limit| limit > 0).fold(budget, u32::min)
         };
         let asked_vgprs = attributes.vgpr_limit.map(|limit| limit.saturating_mul(1 + u32::from(target.has_agprs())));
+        // A kernel in another object gives half of the registers to AGPRs.
+        let is_shared = target.has_agprs() && !declaration.is_kernel() && !declaration.linkage.is_local();
         Limits {
             target,
             sgprs: lowest(target.sgpr_budget(waves) - 1, [attributes.sgpr_limit, options.max_sgprs]),
-            vector_registers: lowest(target.vgpr_budget(waves), [asked_vgprs, options.max_vgprs]),
+            vector_registers: lowest(target.vgpr_budget(waves) >> u32::from(is_shared), [asked_vgprs, options.max_vgprs]),
             reserved_sgprs,
             clobbers,
             max_waves: most.filter(|&most| most > 0).unwrap_or(u32::MAX).clamp(waves, target.max_waves_per_simd()),

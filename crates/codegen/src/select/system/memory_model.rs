@@ -1,5 +1,6 @@
 //! The memory model: the cache bits, waits, write-backs and invalidations of atomic and volatile accesses and fences.
 
+use smallvec::SmallVec;
 use wavelane_ir::{AddressSpace, MemoryAccess, MemoryFlags, Ordering, Scope, Value};
 use wavelane_isa::counters::{Counter, Wait};
 use wavelane_isa::{Cache, Op};
@@ -224,7 +225,7 @@ impl Selector<'_> {
         let Synchronization { scope, ordered, across_memories } = synchronization;
         let may_overtake =
             self.spans_caches(scope) || (scope == Scope::Workgroup && is_releasing && self.target.is_rdna());
-        let mut counters = smallvec::SmallVec::<[Counter; 3]>::new();
+        let mut counters = SmallVec::<[Counter; 3]>::new();
         if may_overtake && ordered.intersects(Memories::GLOBAL | Memories::SCRATCH) {
             counters.extend_from_slice(vector_counters);
         }
@@ -235,7 +236,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn wait_for(&mut self, counters: &[Counter]) {
-        Wait::zero(self.target, counters)
+        let own = |&counter: &Counter| if counter == Counter::Store && !self.target.has_store_counter() { Counter::Load } else { counter };
+        let counters: SmallVec<[Counter; 3]> = counters.iter().map(own).collect();
+        Wait::zero(self.target, &counters)
             .for_each_inst(self.target, |wait| self.push(Inst::from(wait).marked(Marks::SOFT_WAIT | Marks::ORDERED)));
     }
 
