@@ -11,11 +11,14 @@ use crate::support::{llvm, process};
 /// What the tests call their kernel.
 const KERNEL: &str = "caller";
 /// For a callee that it cannot see, llc reserves as many registers as the module's other functions use.
-const REGISTER_USER: &str = "define void @uses_registers() {\n call void asm sideeffect \"\", \"~{v63},~{s89}\"()\n ret void\n}\n";
+const REGISTER_USER: &str =
+    "define void @uses_registers() {\n call void asm sideeffect \"\", \"~{v63},~{s89}\"()\n ret void\n}\n";
 
 pub fn run(gpus: &[String]) -> Result<()> {
     let mut results = Vec::new();
-    for entry in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/calls")).min_depth(1).sort_by_file_name() {
+    for entry in
+        walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/calls")).min_depth(1).sort_by_file_name()
+    {
         let entry = entry?;
         let source = std::fs::read_to_string(entry.path())?;
         for (gpu, we_call) in gpus.iter().flat_map(|gpu| [(gpu, true), (gpu, false)]) {
@@ -24,7 +27,8 @@ pub fn run(gpus: &[String]) -> Result<()> {
             if !we_call && has_descriptor && source.contains(" inreg ") {
                 continue;
             }
-            let label = format!("{} on {gpu}, {} the caller", entry.file_name().display(), if we_call { "we" } else { "llc" });
+            let label =
+                format!("{} on {gpu}, {} the caller", entry.file_name().display(), if we_call { "we" } else { "llc" });
             results.push((label, isolate(|| link_and_run(&source, gpu, we_call))));
         }
     }
@@ -33,19 +37,35 @@ pub fn run(gpus: &[String]) -> Result<()> {
 }
 
 fn link_and_run(source: &str, gpu: &str, we_call: bool) -> Result<()> {
-    let extract = |options: &[&str]| process::run(llvm::tool("llvm-extract").args(["-S", "--func", KERNEL]).args(options), source.as_bytes());
+    let extract = |options: &[&str]| {
+        process::run(llvm::tool("llvm-extract").args(["-S", "--func", KERNEL]).args(options), source.as_bytes())
+    };
     let (caller, callees) = (extract(&[])?, extract(&["--delete"])?);
-    let (ours, theirs) = if we_call { (caller, callees) } else { (callees, [&caller, REGISTER_USER.as_bytes()].concat()) };
+    let (ours, theirs) =
+        if we_call { (caller, callees) } else { (callees, [&caller, REGISTER_USER.as_bytes()].concat()) };
 
     let folder = tempfile::tempdir()?;
-    let [our_object, their_object, linked] = ["ours.o", "theirs.o", "linked.hsaco"].map(|name| folder.path().join(name));
-    std::fs::write(&our_object, wavelane_filetests::compile(&ours, &CompileOptions { emit: Emit::Obj, ..CompileOptions::for_gpu(gpu) })?)?;
+    let [our_object, their_object, linked] =
+        ["ours.o", "theirs.o", "linked.hsaco"].map(|name| folder.path().join(name));
+    std::fs::write(
+        &our_object,
+        wavelane_filetests::compile(&ours, &CompileOptions { emit: Emit::Obj, ..CompileOptions::for_gpu(gpu) })?,
+    )?;
     process::run(llvm::llc(gpu).arg("-o").arg(&their_object), &theirs)?;
-    process::run(llvm::tool("ld.lld").args(["-shared", "--no-undefined"]).args([&our_object, &their_object]).arg("-o").arg(&linked), &[])?;
+    process::run(
+        llvm::tool("ld.lld")
+            .args(["-shared", "--no-undefined"])
+            .args([&our_object, &their_object])
+            .arg("-o")
+            .arg(&linked),
+        &[],
+    )?;
 
-    let (mixed, whole) = (std::fs::read(linked)?, wavelane_filetests::compile(source.as_bytes(), &CompileOptions::for_gpu(gpu))?);
+    let (mixed, whole) =
+        (std::fs::read(linked)?, wavelane_filetests::compile(source.as_bytes(), &CompileOptions::for_gpu(gpu))?);
     for launch in &Directives::parse(source)?.launches {
-        let (results, expected) = (wavelane_filetests::emulate(&mixed, launch)?, wavelane_filetests::emulate(&whole, launch)?);
+        let (results, expected) =
+            (wavelane_filetests::emulate(&mixed, launch)?, wavelane_filetests::emulate(&whole, launch)?);
         if let Some(difference) = launch.first_difference(&results, &expected) {
             return Err(anyhow!("{difference}"));
         }

@@ -104,11 +104,11 @@ pub fn compare(gpus: &[String]) -> Result<()> {
                 module.as_bytes(),
             )?)?;
             let (ours, theirs) = (
-                steps_by_function(target, &ours, "; ", our_step),
-                steps_by_function(target, &theirs, "name: ", llc_step),
+                steps_by_function(target, &ours, "; f", our_step),
+                steps_by_function(target, &theirs, "name:            f", llc_step),
             );
             results.extend(operations.iter().enumerate().map(|(index, (_, operation))| {
-                let name = format!("f{index}");
+                let name = index.to_string();
                 (format!("{gpu}{features} {operation}"), agree(ours.get(name.as_str()), theirs.get(name.as_str())))
             }));
         }
@@ -123,7 +123,7 @@ fn agree(ours: Option<&Vec<Step>>, theirs: Option<&Vec<Step>>) -> Result<()> {
     Ok(())
 }
 
-/// Waits in a row count as one. Each function starts at a line with `heading` and its name.
+/// Waits in a row count as one. Each function starts at a line with `heading` and its number.
 fn steps_by_function<'a>(
     target: Target,
     listing: &'a str,

@@ -91,7 +91,14 @@ impl<'a> Frame<'a> {
     pub fn new(function: &'a Function, allocation: &Allocation, kernel: Option<&'a KernelEntry>) -> Self {
         let (target, spills) = (function.target, &allocation.spills);
         let Allocation { sgprs, vgprs, agprs, uses_vcc, .. } = *allocation;
-        let mut demand = Demand { sgprs, vgprs, agprs, uses_vcc, has_dynamic_stack: function.has_dynamic_stack, calls_unseen_code: false };
+        let mut demand = Demand {
+            sgprs,
+            vgprs,
+            agprs,
+            uses_vcc,
+            has_dynamic_stack: function.has_dynamic_stack,
+            calls_unseen_code: false,
+        };
         // The allocator's limit leaves room for one more.
         let offset_register = Reg::sgpr(sgprs as u16);
         let has_distant_spills = spills.vector > spills.in_agprs && function.frame_bytes > access::max_offset(target);

@@ -20,7 +20,13 @@ pub(super) struct Total {
 /// By node of the call graph.
 pub(super) fn totals(target: Target, plan: &ModulePlan, compiled: &[Compiled]) -> Vec<Total> {
     let graph = &plan.graph;
-    let unseen = Demand { sgprs: target.sgpr_budget(1), uses_vcc: true, has_dynamic_stack: true, calls_unseen_code: true, ..Demand::default() };
+    let unseen = Demand {
+        sgprs: target.sgpr_budget(1),
+        uses_vcc: true,
+        has_dynamic_stack: true,
+        calls_unseen_code: true,
+        ..Demand::default()
+    };
     let (mut demands, mut stacks) = (vec![unseen; graph.node_count()], vec![0; graph.node_count()]);
     if !graph.callees(graph.indirect()).is_empty() {
         demands[graph.indirect()] = Demand::default();

@@ -14,6 +14,8 @@ use super::call_graph::CallGraph;
 use super::function_error;
 use super::usage::Usage;
 
+const WIDEST_ACCESS_BYTES: u64 = 16;
+
 #[derive(Default)]
 pub(super) struct LdsLayout {
     /// Of the variables that callable functions use.
@@ -29,10 +31,16 @@ fn is_dynamic(module: &Module, variable: GlobalId) -> bool {
     global.initializer == Initializer::External && module.types.size(global.ty) == 0
 }
 
+/// Raised with the size, since wide LDS instructions want their data aligned as a whole.
+fn alignment(module: &Module, variable: GlobalId) -> u64 {
+    let global = &module.globals[variable];
+    global.align.bytes().max(module.types.size(global.ty).min(WIDEST_ACCESS_BYTES).next_power_of_two())
+}
+
 /// Fixed addresses first, then the most aligned, so that little is lost to padding.
 fn placement_order(module: &Module, variable: GlobalId) -> impl Ord + use<> {
     let global = &module.globals[variable];
-    (global.absolute_address.is_none(), is_dynamic(module, variable), Reverse(global.align), variable)
+    (global.absolute_address.is_none(), is_dynamic(module, variable), Reverse(alignment(module, variable)), variable)
 }
 
 impl LdsLayout {
@@ -118,8 +126,9 @@ impl LdsLayout {
     fn place(&mut self, module: &Module, variable: GlobalId, nodes: &[usize]) -> u32 {
         let global = &module.globals[variable];
         let first_free = nodes.iter().map(|&node| self.ends[node]).max().unwrap_or(0);
-        let address =
-            global.absolute_address.map_or(first_free.min(1 << 62).next_multiple_of(global.align.bytes()), u64::from);
+        let address = global
+            .absolute_address
+            .map_or(first_free.min(1 << 62).next_multiple_of(alignment(module, variable)), u64::from);
         for &node in nodes {
             self.ends[node] = self.ends[node].max(address + module.types.size(global.ty));
             self.is_dynamic[node] |= is_dynamic(module, variable);

@@ -42,7 +42,7 @@ impl Selector<'_> {
         }
         let address = self.address_of(load, pointer)?;
         self.check_single_instruction(load, self.ir.ty(load), address, access)?;
-        let policy = self.before_access(access, address.space, Direction::Load);
+        let policy = self.before_access(self.with_known_alignment(access, address), address.space, Direction::Load);
         self.load_value(load, address, policy);
         self.after_access(access, address.space, Direction::Load);
         Ok(())
@@ -52,10 +52,20 @@ impl Selector<'_> {
         let (stored, access) = (self.ir.operand(store, 0), self.ir.memory_access(store).unwrap_or_default());
         let address = self.address_of(store, self.ir.operand(store, 1))?;
         self.check_single_instruction(store, self.ir.ty(stored), address, access)?;
-        let policy = self.before_access(access, address.space, Direction::Store);
+        let policy = self.before_access(self.with_known_alignment(access, address), address.space, Direction::Store);
         self.store_value(stored, address, policy);
         self.after_access(access, address.space, Direction::Store);
         Ok(())
+    }
+
+    /// An LDS variable's address is known, so it often proves more alignment than the IR states.
+    #[inline]
+    fn with_known_alignment(&self, access: MemoryAccess, address: Address) -> MemoryAccess {
+        if address.format != Format::Ds {
+            return access;
+        }
+        let base = Align::from_log2(self.known_bits(address.vector).trailing_zeros().min(4) as u8);
+        MemoryAccess { align: access.align.max(base.at_offset(address.offset as u64)), ..access }
     }
 
     /// Refuses an atomic access that other threads could see half done.

@@ -45,10 +45,13 @@ impl Address {
     }
 }
 
+/// A base and a constant, and the node that adds them.
+type Summands = (Node, Operand, i64);
+
 /// The latest sums of a base and a constant, so that neighbouring accesses far from their base share one.
 #[derive(Default)]
 pub(super) struct Rebased {
-    entries: [Option<((Node, Operand, i64), Operand)>; 8],
+    entries: [Option<(Summands, Operand)>; 8],
     next: usize,
 }
 

@@ -236,7 +236,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn wait_for(&mut self, counters: &[Counter]) {
-        let own = |&counter: &Counter| if counter == Counter::Store && !self.target.has_store_counter() { Counter::Load } else { counter };
+        let own = |&counter: &Counter| {
+            if counter == Counter::Store && !self.target.has_store_counter() { Counter::Load } else { counter }
+        };
         let counters: SmallVec<[Counter; 3]> = counters.iter().map(own).collect();
         Wait::zero(self.target, &counters)
             .for_each_inst(self.target, |wait| self.push(Inst::from(wait).marked(Marks::SOFT_WAIT | Marks::ORDERED)));

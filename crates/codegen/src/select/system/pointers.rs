@@ -1,14 +1,14 @@
 //! Addresses of global variables and functions, and casts between address spaces.
 
 use rustc_hash::FxHashMap;
-use wavelane_ir::{AddressSpace, Error, IntPredicate, Opcode, ParameterFlags, Symbol, Value};
+use wavelane_ir::{AddressSpace, EntityRef, Error, IntPredicate, Opcode, ParameterFlags, Symbol, Value};
 use wavelane_isa::{Op, Reg, RegRange};
 
 use super::access::Policy;
 use super::address::Address;
-use crate::analysis::Node;
+use crate::analysis::{Cycle, Node};
 use crate::finish::{Fixup, FixupKind};
-use crate::mir::{File, Inst, Marks, Operand};
+use crate::mir::{self, File, Inst, Marks, Operand};
 use crate::module::{Inputs, aperture_place, is_reached_through_table, symbol_number};
 use crate::select::{Dwords, Selector};
 
@@ -38,6 +38,27 @@ impl Selector<'_> {
         {
             return address;
         }
+        let mut outermost = self.layout.cycle_of(self.node);
+        while outermost != Cycle::FUNCTION && self.layout.cycle(outermost).parent != Cycle::FUNCTION {
+            outermost = self.layout.cycle(outermost).parent;
+        }
+        if outermost == Cycle::FUNCTION || self.function.has_calls {
+            let address = self.compute_address(symbol);
+            self.system.symbols.insert(symbol, (self.node, address));
+            return address;
+        }
+        // Before the loops, at the start of a block, where SCC is free. The inputs arrive even earlier.
+        let (before, start) = (self.layout.anchor(self.layout.cycle(outermost).header), self.insts.len());
+        let address = self.compute_address(symbol);
+        let insts = &mut self.function.blocks[before.index()].insts;
+        let position =
+            insts.iter().take_while(|inst| matches!(inst.opcode, mir::Opcode::Define | mir::Opcode::Copy)).count();
+        insts.splice(position..position, self.insts.drain(start..));
+        self.system.symbols.insert(symbol, (before, address));
+        address
+    }
+
+    fn compute_address(&mut self, symbol: Symbol) -> Operand {
         let is_indirect = is_reached_through_table(self.context.module, symbol);
         let kinds = if is_indirect {
             [FixupKind::GotPcRel32Lo, FixupKind::GotPcRel32Hi]
@@ -54,13 +75,11 @@ impl Selector<'_> {
             self.function.fixups.push(Fixup { kind, symbol: symbol_number(self.context.module, symbol), addend: 0 });
             self.push(Inst::new(op, &[sum.dword(index as u8).into()], &[halves[index], fixup]).marked(Marks::GLUED));
         }
-        let address = if is_indirect {
+        if is_indirect {
             self.emit_inst(CONSTANT_TABLE.apply(Inst::new(Op::s_load_b64, &[], &[sum.into()])))[0]
         } else {
             sum.into()
-        };
-        self.system.symbols.insert(symbol, (self.node, address));
-        address
+        }
     }
 
     /// The high dword of flat pointers to LDS or scratch.
