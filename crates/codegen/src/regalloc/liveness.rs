@@ -102,6 +102,8 @@ pub(crate) struct Liveness {
     pub moves: Vec<Move>,
     /// The point after each call, at which only callee-saved registers hold anything.
     pub calls: Vec<u32>,
+    /// A value has the number of its dword. Those written to variables are numbered on from there: these are the variables.
+    writes: Vec<u32>,
     demands: Vec<BlockDemand>,
     peaks: [u32; File::ALL.len()],
     peaks_across_calls: [u32; File::ALL.len()],
@@ -110,13 +112,14 @@ pub(crate) struct Liveness {
 impl Liveness {
     pub fn new(function: &Function, graph: &Graph) -> Self {
         let unseen = DwordLife { only: Segment::default(), first: NONE, count: 0, block: 0 };
-        let (block_starts, segments, moves, calls, demands, peaks, peaks_across_calls) = Default::default();
+        let (block_starts, segments, moves, calls, writes, demands, peaks, peaks_across_calls) = Default::default();
         let mut live = Liveness {
             block_starts,
             lives: vec![unseen; function.dwords.len()],
             segments,
             moves,
             calls,
+            writes,
             demands,
             peaks,
             peaks_across_calls,
@@ -218,7 +221,7 @@ impl Liveness {
                 match (inst.opcode, inst.defs[0], inst.srcs[0]) {
                     (Opcode::Copy, Operand::Run(to), Operand::Run(from)) if to.file() == from.file() => {
                         self.moves.push(Move { to, from, depth: block.depth });
-                        copied = Some(from.first()).filter(|&first| !is_variable(first));
+                        copied = Some(from.first());
                     }
                     (Opcode::Machine(op), ..) if op.info().is(OpFlags::CALL) => self.calls.push(point),
                     (Opcode::Machine(op), ..) => start -= u32::from(function.target.is_early_clobber(op)),
@@ -226,7 +229,17 @@ impl Liveness {
                 }
                 for run in inst.defined_runs() {
                     for (offset, dword) in run.dwords().enumerate() {
-                        let value = copied.map_or(dword as u32, |first| self.lives[first + offset].only.value);
+                        // What a variable holds on entry to a block has no number of its own.
+                        let source = copied.map(|first| self.lives[first + offset].only.value);
+                        let is_numbered =
+                            |&value: &u32| value as usize >= function.dwords.len() || !is_variable(value as usize);
+                        let value = source.filter(is_numbered).unwrap_or_else(|| match is_variable(dword) {
+                            true => {
+                                self.writes.push(dword as u32);
+                                (function.dwords.len() + self.writes.len() - 1) as u32
+                            }
+                            false => dword as u32,
+                        });
                         begin(&mut self.lives[dword], dword, Segment { start, end: point + 1, value }, index, false);
                     }
                 }
@@ -244,7 +257,8 @@ impl Liveness {
         for (dword, data) in function.dwords.iter().enumerate() {
             for segment in self.segments(dword) {
                 // A phi's input is often live on, or goes to a second phi. Those copies nearly always share its register.
-                let source = segment.value as usize;
+                let write = (segment.value as usize).checked_sub(function.dwords.len());
+                let source = write.map_or(segment.value, |write| self.writes[write]) as usize;
                 if source != dword
                     && data.flags.contains(DwordFlags::VARIABLE)
                     && let Ok(next_block) = self.block_starts.binary_search(&segment.end)

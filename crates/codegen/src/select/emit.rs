@@ -270,13 +270,6 @@ impl Selector<'_> {
         self.move_to(if accepts.contains(Accepts::VGPR) { File::Vector } else { File::Accumulator }, source, count)
     }
 
-    /// A copy of a variable's final value that is written only once, which the coalescer can follow into several phis.
-    pub(super) fn settle(&mut self, variable: Run) -> Run {
-        let settled = self.function.tuple(variable.file(), variable.count());
-        self.copy_into(settled, variable.into());
-        settled
-    }
-
     /// A copy of `mask` in VCC, for the next instruction to read.
     pub(super) fn in_vcc(&mut self, mask: Operand) -> Operand {
         let vcc = self.target.vcc();

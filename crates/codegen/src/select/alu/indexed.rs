@@ -38,7 +38,7 @@ impl Selector<'_> {
             let write = Inst::new(Op::v_movreld_b32, &[tuple.into()], &[word, index, Operand::None, tuple.into()]);
             self.push(write.with_offset(offset));
         }
-        Some(self.settle(tuple))
+        Some(tuple)
     }
 
     /// The element's first dword. An index out of range only makes poison, so it must not reach other registers.

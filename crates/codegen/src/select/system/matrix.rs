@@ -78,7 +78,6 @@ impl Selector<'_> {
             (inst.defs[0], inst.srcs[accumulator]) = (variable.into(), variable.into());
         }
         let [result, _] = self.emit_inst(inst);
-        let result = inst.defs[0].as_run().map_or(result, |variable| self.settle(variable).into());
         self.define(call, result);
         Ok(())
     }
