@@ -26,6 +26,7 @@ pub struct Directives {
     pub error: Option<String>,
     /// Whether the interpreter cannot judge the file, so that only the expectations do.
     pub skips_interpreter: bool,
+    pub in_every_block_order: bool,
 }
 
 impl Directives {
@@ -54,6 +55,7 @@ impl Directives {
             ("options", "") => self.options.extend(words(text)),
             ("error", "") => self.error = Some(text.to_owned()),
             ("no-interpreter", "") => self.skips_interpreter = true,
+            ("block-orders", "") => self.in_every_block_order = true,
             (verb @ ("contains" | "lacks"), gpus) => {
                 let gpus = words(gpus);
                 ensure!(gpus.iter().all(|gpu| gpu.starts_with("gfx")), "only GPUs may follow `{verb}`");

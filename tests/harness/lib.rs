@@ -2,8 +2,11 @@
 
 mod directives;
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
+use itertools::Itertools;
 use wavelane::cli::CompileFlags;
 use wavelane::launch::{Launch, Results};
 use wavelane::{CompileOptions, Emit, RunOptions};
@@ -11,7 +14,7 @@ use wavelane::{CompileOptions, Emit, RunOptions};
 pub use directives::Directives;
 
 /// Far more than any test needs, yet an endless loop fails quickly.
-const MAX_STEPS: u64 = 5_000_000;
+pub const MAX_STEPS: u64 = 5_000_000;
 
 #[derive(Parser)]
 #[command(no_binary_name = true)]
@@ -33,13 +36,36 @@ pub fn run(source: &str, directives: &Directives, gpu: &str) -> Result<()> {
         ensure!(error.location().is_some(), "the error has no line: {error}");
         return Ok(());
     }
-    let code_object = compile(source.as_bytes(), &options)?;
-    check(&code_object)?;
-    for (number, launch) in (1..).zip(&directives.launches) {
-        let reference = (!directives.skips_interpreter).then_some((source, &options));
-        run_launch(&code_object, launch, reference).with_context(|| format!("launch {number}"))?;
+    let variants = if directives.in_every_block_order { block_orders(source)? } else { vec![source.to_owned()] };
+    let mut seen = HashSet::new();
+    for source in &variants {
+        let code_object = compile(source.as_bytes(), &options)?;
+        if !seen.insert(code_object.clone()) {
+            continue;
+        }
+        check(&code_object)?;
+        for (number, launch) in (1..).zip(&directives.launches) {
+            let reference = (!directives.skips_interpreter).then_some((source.as_str(), &options));
+            run_launch(&code_object, launch, reference).with_context(|| format!("launch {number}"))?;
+        }
     }
     check_assembly(source, directives, gpu, options)
+}
+
+/// `source` with the blocks of its last function, apart from the entry, in each of their orders.
+fn block_orders(source: &str) -> Result<Vec<String>> {
+    let (text, end) = source.rsplit_once("\n}").context("there is no function")?;
+    let lines: Vec<&str> = text.lines().collect();
+    let definition = lines.iter().rposition(|line| line.starts_with("define ")).context("there is no function")?;
+    let mut blocks = lines[definition + 1..].chunk_by(|_, next| !next.ends_with(':')).map(|block| block.join("\n"));
+    let start = lines[..=definition].iter().map(|line| line.to_string()).chain(blocks.next()).join("\n");
+    let blocks: Vec<String> = blocks.collect();
+    ensure!((2..=6).contains(&blocks.len()), "`block-orders` needs two to six blocks after the entry");
+    Ok(blocks
+        .iter()
+        .permutations(blocks.len())
+        .map(|order| format!("{start}\n{}\n}}{end}", order.iter().join("\n")))
+        .collect())
 }
 
 /// Compiles, with the line of an error kept apart from its message so that like errors can be grouped.
@@ -59,21 +85,21 @@ pub fn check(code_object: &[u8]) -> Result<()> {
 }
 
 /// Runs a launch on the emulator and tests its expectations.
-pub fn emulate(code_object: &[u8], launch: &Launch) -> Result<Results> {
-    let options = RunOptions { max_steps: MAX_STEPS, threads: 1, ..RunOptions::default() };
+pub fn emulate(code_object: &[u8], launch: &Launch, max_steps: u64) -> Result<Results> {
+    let options = RunOptions { max_steps, threads: 1, ..RunOptions::default() };
     let results = wavelane::run(code_object, launch, &options)?;
     launch.check(&results).map_err(|mismatches| anyhow!("{mismatches}"))?;
     Ok(results)
 }
 
 fn run_launch(code_object: &[u8], launch: &Launch, reference: Option<(&str, &CompileOptions)>) -> Result<()> {
-    let Some((source, options)) = reference else { return emulate(code_object, launch).map(drop) };
+    let Some((source, options)) = reference else { return emulate(code_object, launch, MAX_STEPS).map(drop) };
     let interpreted = wavelane::interpret(source.as_bytes(), launch, options, MAX_STEPS);
     let expected = interpreted.map_err(|error| anyhow!("the interpreter stopped: {error}"))?;
     if let Some(fault) = &expected.undefined_behavior {
         bail!("the test has undefined behavior: {fault}");
     }
-    match expected.first_difference(launch, &emulate(code_object, launch)?) {
+    match expected.first_difference(launch, &emulate(code_object, launch, MAX_STEPS)?) {
         Some(found) => {
             let (actual, wanted) = (found.show(found.actual), found.show(found.expected));
             bail!("the emulator and the interpreter differ\n{} is {actual} and should be {wanted}", found.place())

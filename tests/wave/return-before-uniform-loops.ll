@@ -1,4 +1,5 @@
 ; Some lanes return early; the others run two guarded uniform loops.
+; block-orders: all
 ; launch: 64 u32[64] u32[64]=random i32=0
 ; launch: 64 u32[64] u32[64]=random i32=2
 ; launch: 64 u32[64] u32[64]=1 i32=5

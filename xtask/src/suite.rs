@@ -12,6 +12,9 @@ use crate::support::failures::{Failures, isolate};
 use crate::support::llvm;
 use crate::support::suites::{Input, Selection, Suite};
 
+/// Enough for the longest conformance launch, and yet an endless loop fails within a second.
+const MAX_STEPS: u64 = 30_000_000;
+
 /// The share of LLVM's test files that must compile. The rest may be refused with a message.
 const REQUIRED_SHARE: f64 = 0.95;
 
@@ -119,8 +122,9 @@ impl Arguments {
 
     /// A launch that llc's code fails too is left out: the library's accuracy is at fault, whatever the back end.
     fn launch_results(&self, input: &Input) -> Result<Vec<(String, Result<()>)>> {
-        let run =
-            |code: &[u8], path: &Path| isolate(|| wavelane_filetests::emulate(code, &Launch::read(path)?).map(drop));
+        let run = |code: &[u8], path: &Path| {
+            isolate(|| wavelane_filetests::emulate(code, &Launch::read(path)?, MAX_STEPS).map(drop))
+        };
         let code = self.checked_code(input);
         let mut results = Vec::new();
         for path in input.launches()? {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use wavelane::{CompileOptions, Emit};
-use wavelane_filetests::Directives;
+use wavelane_filetests::{Directives, MAX_STEPS};
 use wavelane_isa::Target;
 
 use crate::support::failures::{Failures, isolate};
@@ -64,8 +64,10 @@ fn link_and_run(source: &str, gpu: &str, we_call: bool) -> Result<()> {
     let (mixed, whole) =
         (std::fs::read(linked)?, wavelane_filetests::compile(source.as_bytes(), &CompileOptions::for_gpu(gpu))?);
     for launch in &Directives::parse(source)?.launches {
-        let (results, expected) =
-            (wavelane_filetests::emulate(&mixed, launch)?, wavelane_filetests::emulate(&whole, launch)?);
+        let (results, expected) = (
+            wavelane_filetests::emulate(&mixed, launch, MAX_STEPS)?,
+            wavelane_filetests::emulate(&whole, launch, MAX_STEPS)?,
+        );
         if let Some(difference) = launch.first_difference(&results, &expected) {
             return Err(anyhow!("{difference}"));
         }
