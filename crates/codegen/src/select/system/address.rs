@@ -125,7 +125,8 @@ impl Selector<'_> {
 
     /// The address of a scalar load. The hardware drops the low two bits of each summand.
     pub(super) fn scalar_address(&mut self, base: Value, offset: i64) -> Address {
-        if (offset == 0 || self.target.has_scalar_load_with_both_offsets())
+        // A load in several pieces needs an immediate offset beside the register.
+        if self.target.has_scalar_load_with_both_offsets()
             && let Some((scalar, index)) = self.scalar_base_and_offset(base)
             && self.known_bits(index).trailing_zeros() >= 2
         {
