@@ -153,6 +153,8 @@ fn steps_by_function<'a>(
 fn step(target: Target, mnemonic: &str, field: i32, cache: u8) -> Option<Step> {
     let is_access = ["flat_", "global_", "scratch_", "buffer_", "ds_"].iter().any(|start| mnemonic.starts_with(start));
     match target.find_op(mnemonic) {
+        // llc's operand has bits that gfx90a's assembly lacks.
+        Some(Op::buffer_wbl2) if !target.is_cdna3() => Some(Step::Control(Op::buffer_wbl2, 0)),
         Some(op) if op.info().is(wavelane_isa::OpFlags::CACHE_CONTROL) => Some(Step::Control(op, cache)),
         // On an atomic, the lowest bit only says that it returns. LDS has no cache.
         _ if is_access && mnemonic.contains("atomic") => Some(Step::Access(cache & !Cache::GLC.bits())),

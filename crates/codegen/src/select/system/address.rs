@@ -236,7 +236,12 @@ impl Selector<'_> {
             (address.vector, address.offset) =
                 (Operand::None, (constant as i32).wrapping_add(address.offset as i32).into());
         }
-        let range = self.target.usable_offset_range(address.format);
+        let has_one_offset = address.format == Format::Smem && !self.target.has_scalar_load_with_both_offsets();
+        let range = if has_one_offset && address.vector != Operand::None {
+            0..=0
+        } else {
+            self.target.usable_offset_range(address.format)
+        };
         let lowest = if address.format == Format::Smem { 0 } else { i64::from(*range.start()) };
         let span = i64::from(*range.end()) - lowest + 1;
         if (lowest..lowest + span).contains(&address.offset) {
@@ -250,6 +255,9 @@ impl Selector<'_> {
         let excess = address.offset.wrapping_sub(kept);
         match (address.format, address.scalar) {
             (Format::Global | Format::Flat, Operand::None) => address.vector = self.rebase(address.vector, 2, excess),
+            (Format::Smem, Operand::None) if has_one_offset => {
+                return Address { vector: self.rebase(address.vector, 1, address.offset), offset: 0, ..address };
+            }
             (Format::Smem, Operand::None) | (Format::Ds | Format::Buffer, _) => {
                 address.vector = self.rebase(address.vector, 1, excess)
             }

@@ -165,24 +165,14 @@ impl Selector<'_> {
         let (descriptor, offset) = (self.operand(self.ir.operand(call, 0)), self.ir.operand(call, 1));
         let (ty, space) = (self.ir.ty(call), AddressSpace::BUFFER_RESOURCE);
         let policy = Policy { marks: Marks::INVARIANT, ..Policy::DWORD_ALIGNED };
-        if self.is_uniform(call)
-            && ty.bits() > 0
-            && ty.bits().is_multiple_of(32)
-            && (ty.bits() <= 512 || self.target.has_scalar_load_with_both_offsets())
-        {
+        if self.is_uniform(call) && ty.bits() > 0 && ty.bits().is_multiple_of(32) {
             let (vector, offset) = match self.ir.int_value(offset) {
                 Some(constant) => (Operand::None, constant as i64),
                 None => (self.dword(offset, 0), 0),
             };
-            let is_one_instruction = (ty.bits() / 32).is_power_of_two();
-            if is_one_instruction || self.target.has_scalar_load_with_both_offsets() {
-                let image = self.load_scalar_image(
-                    Address { vector, descriptor, ..Address::new(Format::Smem, space, offset) },
-                    (ty.bits() / 32).into(),
-                    policy,
-                );
-                return self.define_from_image(call, &image, 0);
-            }
+            let address = Address { vector, descriptor, ..Address::new(Format::Smem, space, offset) };
+            let image = self.load_scalar_image(address, (ty.bits() / 32).into(), policy);
+            return self.define_from_image(call, &image, 0);
         }
         let (vector, offset) = self.split_sum(offset);
         self.load_value(

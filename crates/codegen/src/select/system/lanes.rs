@@ -72,7 +72,10 @@ impl Selector<'_> {
             }
             Intrinsic::Permlane64 => {
                 let op = self.require(call, Op::v_permlane64_b32)?;
-                self.map_dwords(call, [0], |selector, sources| selector.emit(op, &sources));
+                // In wave32 the instruction does nothing, not even copy its source.
+                self.map_dwords(call, [0], |selector, [dword]| {
+                    if selector.target.is_wave64() { selector.emit(op, &[dword]) } else { dword }
+                });
             }
             Intrinsic::Permlane16Swap => self.select_lane_swap(call, Op::v_permlane16_swap_b32)?,
             Intrinsic::Permlane32Swap => self.select_lane_swap(call, Op::v_permlane32_swap_b32)?,
