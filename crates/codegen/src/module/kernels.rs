@@ -99,6 +99,13 @@ pub(super) fn describe(
             format_args!("requires {required} work-items, but the limit is {limit}"),
         ));
     }
+    if target.has_sgpr_init_bug() && descriptor.sgprs > Target::SGPRS_WITH_INIT_BUG {
+        let (needed, limit) = (descriptor.sgprs, Target::SGPRS_WITH_INIT_BUG);
+        return Err(function_error(
+            declaration,
+            format_args!("needs {needed} SGPRs, but {} has {limit}", target.name()),
+        ));
+    }
     if descriptor.vgprs > vgpr_limit {
         let needed = descriptor.vgprs;
         return Err(function_error(
