@@ -101,7 +101,7 @@ impl<'a> Frame<'a> {
         };
         // The allocator's limit leaves room for one more.
         let offset_register = Reg::sgpr(sgprs as u16);
-        let has_distant_spills = spills.vector > spills.in_agprs && function.frame_bytes > access::max_offset(target);
+        let has_distant_spills = spills.in_scratch() > 0 && function.frame_bytes > access::max_offset(target);
         if has_distant_spills {
             demand.include(offset_register);
         }

@@ -4,7 +4,7 @@ mod branches;
 mod copies;
 mod indexed;
 
-use wavelane_isa::{self as isa, Constant, Op, OpFlags, RegRange};
+use wavelane_isa::{self as isa, Constant, Op, OpFlags, Reg, RegRange};
 
 use crate::finish::{Code, Facts, Note};
 use crate::frame::Frame;
@@ -118,21 +118,27 @@ impl Lowering<'_> {
     /// Moves registers to or from the spill slots that start at `slot`.
     fn transfer(&mut self, range: RegRange, slot: u32, is_store: bool, following: &[Inst], note: Note) {
         for (reg, done) in range.iter().zip(0u8..) {
-            let data = isa::Operand::from(reg);
             match self.allocation.spill_place(self.function, File::of(reg), slot + u32::from(done)) {
-                SpillPlace::Lane(holder, lane) if is_store => {
-                    self.code.push(
-                        isa::Inst::new(
-                            Op::v_writelane_b32,
-                            &[holder.into()],
-                            &[data, isa::Operand::imm(lane), holder.into()],
-                        ),
-                        note,
-                    );
+                SpillPlace::Lane(holder, lane) => self.code.push(lane_move(reg, holder, lane, is_store), note),
+                SpillPlace::Row { offset, lane, row, keeper } => {
+                    let set_exec = |lanes| isa::Inst::new(Op::s_mov_b32, &[Reg::EXEC_LO.into()], &[lanes]);
+                    let move_row = |code: &mut Code, is_store| {
+                        self.frame.transfer(row.into(), offset, is_store, || is_scc_live(following), note, code)
+                    };
+                    self.code.push(lane_move(Reg::EXEC_LO, keeper, 0, true), note);
+                    self.code.push(set_exec(isa::Operand::int(-1)), note);
+                    move_row(self.code, false);
+                    if is_store {
+                        self.code.push(lane_move(reg, row, lane, true), note);
+                        move_row(self.code, true);
+                    }
+                    // EXEC comes back by way of the register itself, which then gets its value from the row.
+                    for inst in
+                        [lane_move(reg, keeper, 0, false), set_exec(reg.into()), lane_move(reg, row, lane, false)]
+                    {
+                        self.code.push(inst, note);
+                    }
                 }
-                SpillPlace::Lane(holder, lane) => self
-                    .code
-                    .push(isa::Inst::new(Op::v_readlane_b32, &[data], &[holder.into(), isa::Operand::imm(lane)]), note),
                 SpillPlace::Accumulator(holder) => {
                     let (to, from) = if is_store { (holder, reg) } else { (reg, holder) };
                     copy(self.function.target, to.into(), from.into(), |inst| self.code.push(inst, note));
@@ -149,5 +155,14 @@ impl Lowering<'_> {
                 }
             }
         }
+    }
+}
+
+/// Writes a scalar register to one lane of `holder`, or reads it from there.
+fn lane_move(scalar: Reg, holder: Reg, lane: u32, is_store: bool) -> isa::Inst {
+    let (scalar, holder, lane) = (scalar.into(), holder.into(), isa::Operand::imm(lane));
+    match is_store {
+        true => isa::Inst::new(Op::v_writelane_b32, &[holder], &[scalar, lane, holder]),
+        false => isa::Inst::new(Op::v_readlane_b32, &[scalar], &[holder, lane]),
     }
 }

@@ -56,7 +56,10 @@ impl Limits {
         Limits {
             target,
             sgprs: lowest(target.sgpr_budget(waves) - 1, [attributes.sgpr_limit, options.max_sgprs]),
-            vector_registers: lowest(target.vgpr_budget(waves) >> u32::from(is_shared), [asked_vgprs, options.max_vgprs]),
+            vector_registers: lowest(
+                target.vgpr_budget(waves) >> u32::from(is_shared),
+                [asked_vgprs, options.max_vgprs],
+            ),
             reserved_sgprs,
             clobbers,
             max_waves: most.filter(|&most| most > 0).unwrap_or(u32::MAX).clamp(waves, target.max_waves_per_simd()),

@@ -25,6 +25,7 @@ use std::fmt;
 
 use wavelane_isa::{Reg, RegRange};
 
+use self::spill::Slots;
 use crate::mir::{File, Function, Operand, Run};
 
 pub(crate) use check::check;
@@ -46,12 +47,19 @@ pub(crate) struct Allocation {
     demand: [u32; File::ALL.len()],
     /// The VGPRs whose inactive lanes change: those of [`File::WholeWave`], then those that hold spilled SGPRs.
     pub whole_wave: Vec<Reg>,
-    pub spills: spill::Slots,
+    pub spills: Slots,
 }
 
 /// Where a `Spill` or `Reload` keeps its first dword.
 pub(crate) enum SpillPlace {
     Lane(Reg, u32),
+    /// A lane of the dword at `offset` in the frame, which is brought into `row` while `keeper` holds EXEC.
+    Row {
+        offset: u32,
+        lane: u32,
+        row: Reg,
+        keeper: Reg,
+    },
     Accumulator(Reg),
     /// A byte offset in the frame.
     Scratch(u32),
@@ -82,8 +90,14 @@ impl Allocation {
         let spills = &self.spills;
         if file == File::Scalar {
             let lanes = function.target.wave_size();
-            let first = self.whole_wave.len() - spills.scalar.div_ceil(lanes) as usize;
-            return SpillPlace::Lane(self.whole_wave[first + (slot / lanes) as usize], slot % lanes);
+            let holders = &self.whole_wave[self.whole_wave.len() - spills.lane_registers(function.target) as usize..];
+            return match (slot.checked_sub(spills.in_lanes), holders) {
+                (Some(slot), &[.., row, keeper]) => {
+                    let offset = spills.frame_offset + 4 * (spills.vector - spills.in_agprs + slot / Slots::ROW);
+                    SpillPlace::Row { offset, lane: slot % Slots::ROW, row, keeper }
+                }
+                _ => SpillPlace::Lane(holders[(slot / lanes) as usize], slot % lanes),
+            };
         }
         match slot.checked_sub(spills.in_agprs) {
             None => SpillPlace::Accumulator(Reg::agpr((self.agprs - spills.in_agprs + slot) as u16)),
@@ -102,7 +116,7 @@ pub(crate) struct OutOfRegisters {
 impl fmt::Display for OutOfRegisters {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let registers = match self.file {
-            File::Scalar => "SGPRs and spill lanes",
+            File::Scalar => "SGPRs",
             File::Accumulator => "AGPRs",
             File::Vector | File::WholeWave => "VGPRs",
         };
@@ -111,7 +125,9 @@ impl fmt::Display for OutOfRegisters {
 }
 
 pub(crate) fn run(function: &mut Function, graph: &Graph, limits: &Limits) -> Result<Allocation, OutOfRegisters> {
-    let mut slots = spill::Slots::default();
+    // Spilled SGPRs may take a quarter of the VGPRs.
+    let lane_registers = limits.vector_registers.min(wavelane_isa::Target::ADDRESSABLE_VGPRS).div_ceil(4);
+    let mut slots = Slots { in_lanes: lane_registers * function.target.wave_size(), ..Slots::default() };
     let mut live = Liveness::new(function, graph);
     // How many rounds each file has failed.
     let mut failures = [0; File::ALL.len()];
@@ -134,8 +150,8 @@ pub(crate) fn run(function: &mut Function, graph: &Graph, limits: &Limits) -> Re
         match assign::run(function, &live, &bundles, limits, slots) {
             Ok(mut allocation) => {
                 let spills = &mut allocation.spills;
-                if spills.vector > spills.in_agprs {
-                    spills.frame_offset = function.allocate_frame(4 * (spills.vector - spills.in_agprs), 4);
+                if spills.in_scratch() > 0 {
+                    spills.frame_offset = function.allocate_frame(4 * spills.in_scratch(), 4);
                 }
                 return Ok(allocation);
             }
@@ -147,13 +163,6 @@ pub(crate) fn run(function: &mut Function, graph: &Graph, limits: &Limits) -> Re
             }
             Err(file) => {
                 let available = limits.available(file, &live, &slots);
-                let lanes =
-                    limits.vector_registers.min(wavelane_isa::Target::ADDRESSABLE_VGPRS) * function.target.wave_size();
-                if slots.scalar > lanes / 2 {
-                    let available =
-                        limits.sgprs + lanes.saturating_sub(live.peak(File::Vector) * function.target.wave_size());
-                    return Err(OutOfRegisters { file: File::Scalar, needed: limits.sgprs + slots.scalar, available });
-                }
                 return Err(OutOfRegisters { file, needed: live.peak(file).max(available + 1), available });
             }
         }

@@ -22,8 +22,9 @@ pub(super) struct Target {
 /// The places of spilled dwords, one dword to a slot. `Spill` and `Reload` have a slot number in `mods.offset`.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Slots {
-    /// Lanes of whole-wave VGPRs.
+    /// The first `in_lanes` of these are lanes of whole-wave VGPRs. The others fill rows of scratch, a slot to a lane.
     pub scalar: u32,
+    pub in_lanes: u32,
     /// The first `in_agprs` of these are AGPRs, and the others are in scratch from `frame_offset` on.
     pub vector: u32,
     pub in_agprs: u32,
@@ -31,9 +32,17 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
-    /// The VGPRs that hold spilled SGPRs.
+    /// A row has a slot for each lane of the low half of EXEC.
+    pub const ROW: u32 = 32;
+
+    /// The VGPRs that hold spilled SGPRs, and two through which the rows are reached.
     pub fn lane_registers(&self, target: wavelane_isa::Target) -> u32 {
-        self.scalar.div_ceil(target.wave_size())
+        self.scalar.min(self.in_lanes).div_ceil(target.wave_size()) + 2 * u32::from(self.scalar > self.in_lanes)
+    }
+
+    /// The dwords of scratch per lane: vector slots, then rows.
+    pub fn in_scratch(&self) -> u32 {
+        self.vector - self.in_agprs + self.scalar.saturating_sub(self.in_lanes).div_ceil(Self::ROW)
     }
 }
 
