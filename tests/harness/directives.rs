@@ -27,6 +27,8 @@ pub struct Directives {
     /// Whether the interpreter cannot judge the file, so that only the expectations do.
     pub skips_interpreter: bool,
     pub in_every_block_order: bool,
+    /// Replaces the usual step limit. No comment sets it.
+    pub max_steps: Option<u64>,
 }
 
 impl Directives {

@@ -46,7 +46,8 @@ pub fn run(source: &str, directives: &Directives, gpu: &str) -> Result<()> {
         check(&code_object)?;
         for (number, launch) in (1..).zip(&directives.launches) {
             let reference = (!directives.skips_interpreter).then_some((source.as_str(), &options));
-            run_launch(&code_object, launch, reference).with_context(|| format!("launch {number}"))?;
+            run_launch(&code_object, launch, reference, directives.max_steps.unwrap_or(MAX_STEPS))
+                .with_context(|| format!("launch {number}"))?;
         }
     }
     check_assembly(source, directives, gpu, options)
@@ -92,14 +93,19 @@ pub fn emulate(code_object: &[u8], launch: &Launch, max_steps: u64) -> Result<Re
     Ok(results)
 }
 
-fn run_launch(code_object: &[u8], launch: &Launch, reference: Option<(&str, &CompileOptions)>) -> Result<()> {
-    let Some((source, options)) = reference else { return emulate(code_object, launch, MAX_STEPS).map(drop) };
-    let interpreted = wavelane::interpret(source.as_bytes(), launch, options, MAX_STEPS);
+fn run_launch(
+    code_object: &[u8],
+    launch: &Launch,
+    reference: Option<(&str, &CompileOptions)>,
+    max_steps: u64,
+) -> Result<()> {
+    let Some((source, options)) = reference else { return emulate(code_object, launch, max_steps).map(drop) };
+    let interpreted = wavelane::interpret(source.as_bytes(), launch, options, max_steps);
     let expected = interpreted.map_err(|error| anyhow!("the interpreter stopped: {error}"))?;
     if let Some(fault) = &expected.undefined_behavior {
         bail!("the test has undefined behavior: {fault}");
     }
-    match expected.first_difference(launch, &emulate(code_object, launch, MAX_STEPS)?) {
+    match expected.first_difference(launch, &emulate(code_object, launch, max_steps)?) {
         Some(found) => {
             let (actual, wanted) = (found.show(found.actual), found.show(found.expected));
             bail!("the emulator and the interpreter differ\n{} is {actual} and should be {wanted}", found.place())

@@ -25,6 +25,8 @@ use crate::support::workspace;
 use generator::Feature;
 use program::Program;
 
+/// Shrinking makes many loops endless, and each such attempt runs to this limit.
+const SHRINKING_STEPS: u64 = 200_000;
 /// Progress is shown, and a hopeless run is ended, after each batch of this many seeds.
 const BATCH: u64 = 20_000;
 const ENOUGH_FAILURES: usize = 200;
@@ -73,13 +75,20 @@ impl<'a> Fuzzer<'a> {
     }
 
     fn run(&self, program: &Program) -> Result<()> {
-        isolate(|| wavelane_filetests::run(&program.to_string(), &Directives::parse(&program.directives)?, self.gpu))
+        self.run_within(program, None)
+    }
+
+    fn run_within(&self, program: &Program, max_steps: Option<u64>) -> Result<()> {
+        let directives = Directives { max_steps, ..Directives::parse(&program.directives)? };
+        isolate(|| wavelane_filetests::run(&program.to_string(), &directives, self.gpu))
     }
 
     /// The smallest file test that was found to fail as the program of `seed` does.
     fn shrink(&self, seed: u64, error: &anyhow::Error) -> String {
         let wanted = cause(error);
-        let fails_alike = |candidate: &Program| self.run(candidate).is_err_and(|error| cause(&error) == wanted);
+        let fails_alike = |candidate: &Program| {
+            self.run_within(candidate, Some(SHRINKING_STEPS)).is_err_and(|error| cause(&error) == wanted)
+        };
         format!("; gpus: {}\n{}", self.gpu, shrink::shrink(self.program(seed), fails_alike))
     }
 }
