@@ -89,6 +89,8 @@ pub(super) fn observes_lanes(function: &Function, instruction: Value) -> bool {
 pub(super) struct CycleGuard {
     pub layout: Layout,
     is_observed: Vec<bool>,
+    /// Whether a cycle around this one is observed.
+    is_within_observed: Vec<bool>,
 }
 
 impl CycleGuard {
@@ -103,7 +105,12 @@ impl CycleGuard {
             let [inner, outer] = [cycle, layout.cycle(cycle).parent].map(Cycle::index);
             is_observed[outer] |= is_observed[inner];
         }
-        Self { layout, is_observed }
+        let mut is_within_observed = vec![false; layout.cycle_count()];
+        for cycle in layout.cycles().filter(|&cycle| layout.cycle(cycle).parent != Cycle::FUNCTION) {
+            let outer = layout.cycle(cycle).parent.index();
+            is_within_observed[cycle.index()] = is_observed[outer] || is_within_observed[outer];
+        }
+        Self { layout, is_observed, is_within_observed }
     }
 
     /// Whether some paths through `block` may be made to go only to its successor `target`.
@@ -116,6 +123,7 @@ impl CycleGuard {
             }
             cycle = self.layout.cycle(cycle).parent;
         }
-        true
+        // The other edge may be this cycle's only way back to the header of one around it.
+        !self.is_within_observed[cycle.index()]
     }
 }
