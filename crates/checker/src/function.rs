@@ -56,7 +56,7 @@ impl<'a> Function<'a> {
                 Ok(decoded) => {
                     push(decoded.inst);
                     decoded.dual.map(push);
-                    offset += decoded.size as usize;
+                    offset += decoded.size;
                 }
                 // Data may lie among the code, so this is a fault only if control gets here.
                 Err(error) => {

@@ -69,18 +69,18 @@ fn remedy_inst(function: &Function, remedy: Remedy, shortfall: u8, second: usize
 fn is_forwarded_partially(function: &Function, first: usize, second: usize) -> bool {
     #[derive(Clone, Copy, PartialEq, Eq, Hash)]
     enum Stage {
-        AfterFirstWrite,
-        AfterExecWrite,
-        AfterSecondWrite,
+        FirstWritten,
+        ExecChanged,
+        SecondWritten,
     }
     let sources =
         || function.footprints[second].in_slots(Slots::SOURCES).filter(|source| source.span.overlaps(Span::VGPRS));
     let writes =
         |index: usize, source| function.footprints[index].in_slots(Slots::WRITES).any(|result| result.overlaps(source));
-    let mut waiting: Vec<_> = function.successors(first).map(|next| (next, Stage::AfterFirstWrite, 0)).collect();
+    let mut waiting: Vec<_> = function.successors(first).map(|next| (next, Stage::FirstWritten, 0)).collect();
     let mut seen = FxHashSet::default();
     while let Some(visit @ (index, stage, valus)) = waiting.pop() {
-        if index == second && stage == Stage::AfterSecondWrite {
+        if index == second && stage == Stage::SecondWritten {
             return true;
         }
         let footprint = &function.footprints[index];
@@ -95,14 +95,14 @@ fn is_forwarded_partially(function: &Function, first: usize, second: usize) -> b
         let valus_after = valus + u8::from(is_valu);
         match stage {
             // Only the last write of a source counts as the second.
-            Stage::AfterSecondWrite if writes_source || valus_after > PARTIAL_FORWARDING.before_read => {}
-            Stage::AfterSecondWrite => proceed(stage, valus_after),
-            Stage::AfterFirstWrite if footprint.is(Kinds::SALU_EXEC_WRITE) => proceed(Stage::AfterExecWrite, valus),
+            Stage::SecondWritten if writes_source || valus_after > PARTIAL_FORWARDING.before_read => {}
+            Stage::SecondWritten => proceed(stage, valus_after),
+            Stage::FirstWritten if footprint.is(Kinds::SALU_EXEC_WRITE) => proceed(Stage::ExecChanged, valus),
             _ if valus_after <= PARTIAL_FORWARDING.between_writes => proceed(stage, valus_after),
             _ => {}
         }
-        if stage == Stage::AfterExecWrite && writes_source {
-            proceed(Stage::AfterSecondWrite, 0);
+        if stage == Stage::ExecChanged && writes_source {
+            proceed(Stage::SecondWritten, 0);
         }
     }
     false

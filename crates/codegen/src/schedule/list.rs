@@ -15,6 +15,9 @@ const OVERSHOOT: u32 = 2;
 /// The time of an instruction that has its place.
 const PLACED: u32 = u32::MAX;
 
+/// An instruction's time and index: the earliest time is the greatest, and then the last instruction.
+type Waiting = Reverse<(u32, Reverse<u32>)>;
+
 /// Which dwords are live below the instructions still to be placed.
 struct Demand<'a> {
     live: &'a Liveness,
@@ -78,7 +81,7 @@ pub(super) struct Scheduler<'a> {
     /// The earliest time, counted upward from the region's end, at which each instruction is far enough from its readers.
     times: Vec<u32>,
     /// Instructions whose successors are all placed: those that wait for their time, by whether they free VGPRs...
-    waiting: [BinaryHeap<Reverse<(u32, Reverse<u32>)>>; 2],
+    waiting: [BinaryHeap<Waiting>; 2],
     /// ...and those that do not wait, by whether they free VGPRs, change nothing, or need more.
     available: [BinaryHeap<u32>; 3],
     /// Those that need more once again: the most modest first, and of those the latest to become available. Taking them in
@@ -230,7 +233,7 @@ impl<'a> Scheduler<'a> {
         while needs.peek().is_some_and(|&index| self.times[index as usize] == PLACED) {
             needs.pop();
         }
-        let index_of = |Reverse((_, Reverse(index))): Reverse<(u32, Reverse<u32>)>| index;
+        let index_of = |Reverse((_, Reverse(index))): Waiting| index;
         let next = if neutral.peek() > needs.peek() { &mut *neutral } else { &mut *needs };
         let growth = next.peek().map_or(0, |&index| self.demand.change(&region[index as usize]));
         if self.demand.vgprs() + growth > budget {
