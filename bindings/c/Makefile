@@ -19,7 +19,7 @@ all:
 	$(AR) rcs $(OUT)/libwavelane.a $(OUT)/wavelane.o
 
 install: all
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/wavelane.h
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/wavelane.h include/wavelane_reduce.h
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib $(OUT)/libwavelane.so $(OUT)/libwavelane.a
 
 example: all
