@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 PROFILE ?= release
 TARGET := $(abspath ../../target)
-BUILT := $(TARGET)/$(PROFILE)
+BUILT := $(TARGET)/$(PROFILE:dev=debug)
 OUT := $(TARGET)/c
 EXPORTS := wavelane_compile wavelane_check wavelane_run wavelane_free
 
